@@ -1,0 +1,9 @@
+/** The caller's mistake: wrong input or wrong usage. The message names the cause and the way out. */
+export class InputError extends Error {
+  override name = "InputError";
+}
+
+/** A back end could not start, or failed during a call. Nothing was wrong with the input. */
+export class BackendError extends Error {
+  override name = "BackendError";
+}
