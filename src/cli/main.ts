@@ -1,0 +1,20 @@
+#!/usr/bin/env node
+import { createRequire } from "node:module";
+import { Command } from "commander";
+import { reportFailure } from "./failure.js";
+
+const { description, version } = createRequire(import.meta.url)("../../package.json");
+const program = new Command("stancegraph").description(description).version(version).exitOverride();
+
+// Each command loads its heavy modules inside its action, so that --help starts as fast as Node does.
+const commands: ((program: Command) => void)[] = [];
+for (const add of commands) add(program);
+
+// A reader such as `head` may close the pipe once it has seen enough.
+process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+  process.exit(error.code === "EPIPE" ? 0 : reportFailure(error));
+});
+
+await program.parseAsync().catch((error: unknown) => {
+  process.exitCode = reportFailure(error);
+});
