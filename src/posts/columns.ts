@@ -1,0 +1,83 @@
+import type { ReadOptions } from "./types.js";
+
+export const ROLES = ["text", "id", "claim", "claimId", "stance", "premise", "date"] as const;
+export type Role = (typeof ROLES)[number];
+
+/** Which columns a kind of file has. */
+export interface Schema {
+  noun: "post" | "claim";
+  needsText: boolean;
+  /** Each role's usual names, in tiers. An earlier tier wins; two columns in one tier are for the user to choose from. */
+  tiers: Partial<Record<Role, readonly (readonly string[])[]>>;
+  /** The columns that the user named. */
+  chosen: Partial<Record<Role, string>>;
+}
+
+const tiers = (...lists: string[]): string[][] => lists.map((list) => list.split(" "));
+
+const POST_TIERS: Schema["tiers"] = {
+  text: tiers(
+    "fulltext",
+    "text",
+    "tweettext posttext replytext commenttext rawcontent tweetcontent",
+    "tweet tweets post posts content body message sentence selftext",
+    "comment reply",
+  ),
+  id: tiers("idstr", "id", "tweetid postid statusid", "commentid messageid", "uri"),
+  claim: tiers("claim claimtext", "target", "mist sourcetext", "topic"),
+  claimId: tiers("claimid", "targetid mistid"),
+  stance: tiers("stance", "stancelabel", "label goldlabel"),
+  premise: tiers("premise"),
+  date: tiers("date", "createdat", "createdutc", "timestamputc", "timestamp", "datetime", "postedat", "publishedat"),
+};
+
+export const CLAIM_SCHEMA: Schema = {
+  noun: "claim",
+  needsText: true,
+  tiers: {
+    text: tiers("claim claims claimtext", "text", "target targets", "mist statement topic"),
+    id: tiers("claimid", "id", "targetid mistid fid"),
+  },
+  chosen: {},
+};
+
+export function postSchema(options: ReadOptions, needsText: boolean): Schema {
+  const chosen = {
+    text: options.textColumn,
+    id: options.idColumn,
+    claim: options.claimColumn,
+    stance: options.stanceColumn,
+    premise: options.premiseColumn,
+    date: options.dateColumn,
+  };
+  return { noun: "post", needsText, tiers: POST_TIERS, chosen };
+}
+
+/** A name or a label without its case, spaces and punctuation: "Tweet ID" and "tweet_id" are one. */
+export function plainName(name: string): string {
+  return name.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, "");
+}
+
+/** The columns that could play a role: none, the one, or several that have an equal right. */
+export function candidates(names: readonly string[], role: Role, schema: Schema): number[] {
+  const where = (test: (name: string) => boolean): number[] => names.flatMap((name, at) => (test(name) ? [at] : []));
+  const spelled = (wanted: string): number[] => {
+    const exact = where((name) => name === wanted);
+    return exact.length > 0 ? exact : where((name) => plainName(name) === plainName(wanted));
+  };
+  const chosen = schema.chosen[role];
+  if (chosen !== undefined) return spelled(chosen);
+
+  const taken = Object.values(schema.chosen).flatMap((name) => (name === undefined ? [] : spelled(name)));
+  const plain = names.map((name, at) => (taken.includes(at) ? "" : plainName(name)));
+  for (const tier of schema.tiers[role] ?? []) {
+    const found = plain.flatMap((name, at) => (tier.includes(name) ? [at] : []));
+    if (found.length > 0) return found;
+  }
+  return [];
+}
+
+/** How many roles these names fill: how much they look like a header. */
+export function rolesFilled(names: readonly string[], schema: Schema): number {
+  return ROLES.filter((role) => candidates(names, role, schema).length > 0).length;
+}

@@ -1,0 +1,18 @@
+import { isRecord, type Platform, post, records, textAt, unescaped } from "./platform.js";
+
+const REPLACED = ["title", "selftext", "selftext_html", "body", "body_html", "created_utc"];
+
+/** The API's listings, with comments' replies, and the bare posts and comments of Pushshift's dumps. */
+export const reddit: Platform = (record) => {
+  const { kind, data } = record;
+  if (isRecord(data)) {
+    if (kind === "Listing") return { items: records(data.children) };
+    if (kind === "t1" || kind === "t3") return { items: isRecord(data.replies) ? [data, data.replies] : [data] };
+    if (kind === "more") return { notice: "a link to more comments" };
+  }
+  if (record.subreddit === undefined || record.text !== undefined) return undefined;
+  const parts = ["title", "selftext", "body"].map((field) => textAt(record, field));
+  if (parts.every((part) => part === undefined)) return undefined;
+  const text = unescaped(parts.filter(Boolean).join("\n\n"));
+  return post({ id: record.id, text, date: record.created_utc, author: record.author }, record, REPLACED);
+};

@@ -1,0 +1,62 @@
+import { extname } from "node:path";
+import type { Entry, Source } from "../source.js";
+import { FORMATS, type Format } from "../types.js";
+import { quoted } from "../wording.js";
+import { openBytes } from "./bytes.js";
+import type { Dialect } from "./delimited.js";
+import { readPlain } from "./plain.js";
+import { openText, type Text } from "./text.js";
+
+const BINARY_FORMATS: Record<string, Format> = { "504b0304": "xlsx", "50415231": "parquet" };
+
+const UNREAD_FORMATS: Record<string, string> = {
+  d0cf11e0: "an old or password-protected Excel file. Save it as .xlsx without a password, or as CSV",
+  "25504446": "a PDF. Save its posts as CSV or plain text",
+  "28b52ffd": "packed with zstd. Pipe it in: zstd -dc --long=31 FILE | stancegraph COMMAND -",
+  fd377a58: "packed with xz. Pipe it in: xz -dc FILE | stancegraph COMMAND -",
+  "425a6839": "packed with bzip2. Pipe it in: bzip2 -dc FILE | stancegraph COMMAND -",
+};
+
+const JSON_START = /^\s*(\{\s*["}]|\[\s*[[{"\]])/;
+
+/** A file's rows, in batches. What the file holds decides its format; its name only breaks a tie. */
+export async function* readEntries(source: Source): AsyncGenerator<Entry[]> {
+  const { format } = source.options;
+  if (format && !FORMATS.includes(format))
+    throw source.error(`the format ${quoted(format)} is not ${FORMATS.join(", ")}.`);
+  const reading = new AbortController();
+  try {
+    const bytes = await openBytes(source, reading.signal);
+    if (UNREAD_FORMATS[bytes.magic]) throw source.error(`it is ${UNREAD_FORMATS[bytes.magic]}.`);
+    const binary = format ?? BINARY_FORMATS[bytes.magic];
+    if (binary === "xlsx") yield* (await import("./xlsx.js")).readXlsx(bytes, source);
+    else if (binary === "parquet") yield* (await import("./parquet.js")).readParquet(bytes, source);
+    else yield* readText(await openText(bytes.chunks, source), source);
+  } finally {
+    reading.abort();
+  }
+}
+
+async function* readText(text: Text, source: Source): AsyncGenerator<Entry[]> {
+  const { format, header, delimiter } = source.options;
+  const extension = extname(source.path.toLowerCase().replace(/\.gz$/, "")).slice(1);
+  if (format === "txt" || (text.head.trim() === "" && !/json/.test(format ?? extension)))
+    return yield* readPlain(text, source);
+  if (format ? format.startsWith("json") : JSON_START.test(text.head) || extension.includes("json")) {
+    return yield* (await import("./json.js")).readJson(text, source);
+  }
+  const { findDialect, readDelimited } = await import("./delimited.js");
+  const dialect = findDialect(text, source);
+  const table = format || header || delimiter || /^[ct]sv$/.test(extension) || looksLikeTable(dialect, source);
+  yield* table ? readDelimited(text, dialect, source) : readPlain(text, source);
+}
+
+/** Whether text with no telling name is a table. One without a header must not pass for a post on each line. */
+function looksLikeTable({ header, rows, delimiter }: Dialect, source: Source): boolean {
+  if (header && (header.index === 0 || header.score > 1 || source.schema.chosen.text)) return true;
+  // The last row may be cut short.
+  const whole = rows.slice(0, Math.max(1, rows.length - 1)).filter((row) => row.join("") !== "");
+  const even = whole.length > 0 && whole.every((row) => row.length > 1 && row.length === whole[0].length);
+  // In prose, a space follows a comma.
+  return even && (delimiter === "\t" || whole.every((row) => !row[1].startsWith(" ") && whole.length > 1));
+}

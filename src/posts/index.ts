@@ -1,0 +1,8 @@
+export { writeAtomically } from "./atomic.js";
+export { checkConflicts, checkOverlap, duplicateKey } from "./checks.js";
+export { readClaims } from "./claims.js";
+export { checkOutput, type WriteOptions, writeRows } from "./output/write.js";
+export { readPosts, readPredictions, streamPosts } from "./read.js";
+export { toRow } from "./rows.js";
+export type { Claim, Format, Post, PredictedPost, ReadOptions, Row, Stance } from "./types.js";
+export { STANCES } from "./types.js";

@@ -1,0 +1,52 @@
+import { InputError } from "../engine/errors.js";
+import { isBlank } from "./layout.js";
+import type { Post, ReadOptions } from "./types.js";
+import { counted, figure, listed } from "./wording.js";
+
+/** Gives each label the text that has its id. Only those texts are kept, so their file may be of any size. */
+export async function joinTexts(
+  labels: readonly Post[],
+  texts: AsyncIterable<readonly Post[]>,
+  name: string,
+  onWarning: ReadOptions["onWarning"],
+): Promise<Post[]> {
+  const wanted = new Set(labels.filter((label) => isBlank(label.text)).map((label) => label.id.trim()));
+  const found = new Map<string, Post>();
+  const twice = new Set<string>();
+  for await (const batch of texts) {
+    for (const post of batch) {
+      const id = post.id.trim();
+      if (!wanted.has(id) || isBlank(post.text)) continue;
+      // A copy, as a slice of the file's text would keep its whole block in memory.
+      if (!found.has(id)) found.set(id, structuredClone(post));
+      else if (found.get(id)?.text !== post.text) twice.add(id);
+    }
+  }
+
+  const joined: Post[] = [];
+  const missing: string[] = [];
+  for (const label of labels) {
+    const post = found.get(label.id.trim());
+    if (!isBlank(label.text)) joined.push(label);
+    else if (!post) missing.push(label.id);
+    else {
+      const date = post.date === undefined ? {} : { date: post.date };
+      joined.push({ ...date, ...label, text: post.text, columns: { ...post.columns, ...label.columns } });
+    }
+  }
+
+  const examples = listed(missing.slice(0, 3));
+  if (joined.length === 0) {
+    throw new InputError(`${name}: no label found its text. --texts needs an id column with ids such as ${examples}.`);
+  }
+  if (missing.length > 0) {
+    const share = `${figure(missing.length)} of ${counted(labels.length, "label")}`;
+    onWarning?.(`${name}: ${share} found no text in --texts and are left out, such as ${examples}.`);
+  }
+  if (twice.size > 0) {
+    onWarning?.(
+      `--texts has differing texts for ${counted(twice.size, "id")}: ${listed([...twice])}. The first is used.`,
+    );
+  }
+  return joined;
+}

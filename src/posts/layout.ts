@@ -1,0 +1,88 @@
+import { candidates, ROLES, type Role } from "./columns.js";
+import { BrokenRow, type Entry, type Source } from "./source.js";
+import { listed, quoted } from "./wording.js";
+
+/** Where each role's cell is in a row; -1 where there is none. */
+export interface Layout extends Record<Role, number> {
+  /** The user's other columns. */
+  others: number[];
+}
+
+const LAYOUTS_KEPT = 256;
+
+/** Finds the layouts of one file's rows. A table has one; JSON rows may differ in their keys. */
+export class Layouts {
+  private readonly source: Source;
+  private readonly known = new Map<string, Layout>();
+  private readonly filled = new Set<Role>();
+  private last?: { names: readonly string[]; layout: Layout };
+
+  constructor(source: Source) {
+    this.source = source;
+  }
+
+  of(entry: Entry): Layout {
+    const { names } = entry;
+    if (this.last && sameNames(this.last.names, names)) return this.last.layout;
+    const key = names.join("\0");
+    const layout = this.known.get(key) ?? this.find(entry);
+    if (this.known.size < LAYOUTS_KEPT) this.known.set(key, layout);
+    this.last = { names, layout };
+    return layout;
+  }
+
+  /** Refuses a column that the user named and no row has had. */
+  checkChosen(): void {
+    const { chosen } = this.source.schema;
+    const missing = ROLES.find((role) => chosen[role] !== undefined && !this.filled.has(role));
+    if (!missing || !this.last) return;
+    throw this.source.error(
+      `there is no column ${quoted(chosen[missing])}. Give --${missing}-column one of ${listed(this.last.names)}.`,
+    );
+  }
+
+  private find({ names, line }: Entry): Layout {
+    const { schema, options } = this.source;
+    const unread: Role[] = options.ignoreLabels ? ["stance", "premise"] : [];
+    const layout = {} as Layout;
+    for (const role of ROLES) {
+      const found = candidates(names, role, schema);
+      if (found.length > 0) this.filled.add(role);
+      if (found.length > 1 && !unread.includes(role)) {
+        const wayOut = schema.noun === "post" && role !== "claimId" ? `Choose with --${role}-column` : "Rename one";
+        throw this.source.error(`${listed(found.map((at) => names[at]))} could each hold the ${role}. ${wayOut}.`);
+      }
+      layout[role] = unread.includes(role) ? -1 : (found[0] ?? -1);
+    }
+    if (layout.text < 0 && schema.needsText) throw this.noText(names, layout, line);
+    // The date is rewritten as ISO 8601, so its own column is kept too.
+    const used = ROLES.filter((role) => role !== "date").map((role) => layout[role]);
+    layout.others = names.flatMap((_, at) => (used.includes(at) ? [] : [at]));
+    return layout;
+  }
+
+  private noText(names: readonly string[], layout: Layout, line: number): Error {
+    const { schema } = this.source;
+    const cause = `no text among the columns ${listed(names)}`;
+    if (this.last || (this.source.options.skipBroken && names.length < 2)) return new BrokenRow(`the row has ${cause}`);
+    if (schema.noun === "claim") return this.source.error(`${cause}. Call the claims' column "claim" or "text".`, line);
+    const join = layout.id >= 0 && layout.stance >= 0 ? ", or give a file of ids and texts with --texts FILE" : "";
+    return this.source.error(`it holds no posts: ${cause}. Name the column with --text-column${join}.`, line);
+  }
+}
+
+function sameNames(a: readonly string[], b: readonly string[]): boolean {
+  return a === b || (a.length === b.length && a.every((name, at) => name === b[at]));
+}
+
+export function isBlank(cell: unknown): boolean {
+  return cell === undefined || cell === null || (typeof cell === "string" && cell.trim() === "");
+}
+
+/** A cell that has to be text. A spreadsheet or a JSON writer may have made a number of it. */
+export function textOf(cell: unknown, role: Role): string {
+  if (typeof cell === "string") return cell;
+  if (cell === undefined || cell === null) return "";
+  if (typeof cell === "object") throw new BrokenRow(`the ${role} is not text but ${quoted(cell)}`);
+  return String(cell);
+}

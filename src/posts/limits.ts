@@ -1,0 +1,21 @@
+const MILLION = 1_000_000;
+
+/** Past these, input is refused at once. docs/files.md states them. */
+export const LIMITS = {
+  /** Characters in a post. */
+  post: MILLION,
+  /** Characters in a row of a table, or a line of plain text. */
+  row: 4 * MILLION,
+  /** Characters in a JSON value that is parsed whole: a line, an item of the top array, or a top object. */
+  jsonValue: 64 * MILLION,
+  jsonDepth: 64,
+  /** How many times its size compressed input may unpack to, once it has passed `freelyUnpacked` bytes. */
+  expansion: 250,
+  freelyUnpacked: 64 * MILLION,
+  /** Bytes that are held whole: an unpacked workbook, a Parquet row group, or either format from a pipe. */
+  heldBytes: 500 * MILLION,
+} as const;
+
+export function isBomb(packedBytes: number, unpackedBytes: number): boolean {
+  return unpackedBytes > Math.max(LIMITS.freelyUnpacked, packedBytes * LIMITS.expansion);
+}

@@ -1,0 +1,28 @@
+import writeWorkbook from "write-excel-file/node";
+import { InputError } from "../../engine/errors.js";
+import { figure, quoted } from "../wording.js";
+import { type Cell, toGrid } from "./grid.js";
+import type { Batches } from "./write.js";
+
+const MOST_ROWS = 1_048_576;
+const LONGEST_CELL = 32_767;
+
+/** A workbook of one sheet. Text is stored as text, so no post is a formula and no id is rounded. */
+export async function* encodeXlsx(batches: Batches): AsyncGenerator<Uint8Array> {
+  const sheet: Cell[][] = [];
+  for await (const rows of toGrid(batches)) {
+    for (const cells of rows) {
+      if (cells.some((cell) => typeof cell === "string" && cell.length > LONGEST_CELL)) {
+        throw beyondExcel(
+          `The row with the id ${quoted(cells[0])} has a cell of over ${figure(LONGEST_CELL)} characters`,
+        );
+      }
+      if (sheet.push(cells) > MOST_ROWS) throw beyondExcel(`There are over ${figure(MOST_ROWS)} rows`);
+    }
+  }
+  yield await writeWorkbook(sheet, { sheet: "posts", stickyRowsCount: 1 }).toBuffer();
+}
+
+function beyondExcel(cause: string): InputError {
+  return new InputError(`${cause}, which is more than .xlsx holds. Write .csv or .jsonl instead.`);
+}

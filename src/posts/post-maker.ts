@@ -1,0 +1,126 @@
+import { readDate } from "./dates.js";
+import { readPremise, stanceReader, UnknownLabel } from "./labels.js";
+import { isBlank, type Layout, Layouts, textOf } from "./layout.js";
+import { LIMITS } from "./limits.js";
+import { setColumn } from "./rows.js";
+import { BrokenRow, type Entry, type Source } from "./source.js";
+import type { Post, Row, Stance } from "./types.js";
+import { figure, quoted } from "./wording.js";
+
+const SCIENTIFIC = /^\d([.,]\d+)?E\+\d+$/i;
+/** A spreadsheet keeps 15 digits and writes zeros for the rest. */
+const ZERO_FILLED = /^\d{15}0{2,}$/;
+const ROUNDED = "looks rounded by a spreadsheet, and may match no post. Import the id column as text.";
+
+/** What the files of one reading share. */
+export interface Reading {
+  /** Claims' texts by id, where the user gave claims. */
+  claims?: Map<string, string>;
+  rows: number;
+}
+
+/** Turns one file's rows into posts. */
+export class PostMaker {
+  private readonly source: Source;
+  private readonly reading: Reading;
+  private readonly layouts: Layouts;
+  private readonly readStance: (label: string) => Stance | undefined;
+  private readonly longIds = { all: 0, zeroFilled: 0, example: "", line: 0 };
+
+  constructor(source: Source, reading: Reading) {
+    this.source = source;
+    this.reading = reading;
+    this.layouts = new Layouts(source);
+    this.readStance = stanceReader(source.options.labels);
+  }
+
+  make(entries: readonly Entry[]): Post[] {
+    const posts: Post[] = [];
+    for (const entry of entries) {
+      try {
+        posts.push(this.post(entry));
+      } catch (error) {
+        if (error instanceof UnknownLabel) throw this.source.error(error.message, entry.line);
+        this.source.recover(error, entry.line);
+      }
+    }
+    return posts;
+  }
+
+  finish(): void {
+    this.layouts.checkChosen();
+    const { all, zeroFilled, example, line } = this.longIds;
+    // A true id ends in zeros now and then, so only a file full of them is suspect.
+    if (zeroFilled * 2 > all) this.source.warn(`the id ${example}, like most of the file's, ${ROUNDED}`, line);
+    this.source.finish();
+  }
+
+  private post(entry: Entry): Post {
+    const { cells, line } = entry;
+    const layout = this.layouts.of(entry);
+    const cell = (role: Exclude<keyof Layout, "others">): string =>
+      layout[role] < 0 ? "" : textOf(cells[layout[role]], role);
+
+    const post: Post = { id: this.id(cell("id"), layout, line), text: cell("text") };
+    if (post.text.length > LIMITS.post) throw new BrokenRow(`the post is over ${figure(LIMITS.post)} characters long`);
+    if (this.source.schema.needsText && isBlank(post.text)) this.source.note("text", line, () => "the text is empty.");
+
+    this.addClaim(post, cell("claim").trim(), cell("claimId").trim(), line);
+    const stance = layout.stance < 0 ? undefined : this.readStance(cell("stance"));
+    if (stance) post.stance = stance;
+    const premise = layout.premise < 0 ? undefined : readPremise(cell("premise"));
+    if (premise !== undefined) post.premise = premise;
+    if (layout.date >= 0) this.addDate(post, cells[layout.date], line);
+
+    if (layout.others.length > 0) {
+      const columns: Row = {};
+      for (const at of layout.others) if (at < cells.length) setColumn(columns, entry.names[at], cells[at]);
+      post.columns = columns;
+    }
+    return post;
+  }
+
+  private id(id: string, layout: Layout, line: number): string {
+    this.reading.rows++;
+    if (id === "") {
+      if (layout.id >= 0) this.source.note("id", line, () => "the id is empty, so the row's number stands in for it.");
+      return String(this.reading.rows);
+    }
+    if (id.includes("+") && SCIENTIFIC.test(id)) this.source.note("rounded", line, () => `the id ${id} ${ROUNDED}`);
+    if (id.length > 16) {
+      this.longIds.all++;
+      if (id.endsWith("00") && ZERO_FILLED.test(id) && this.longIds.zeroFilled++ === 0) {
+        Object.assign(this.longIds, { example: id, line });
+      }
+    }
+    return id;
+  }
+
+  private addClaim(post: Post, claim: string, claimId: string, line: number): void {
+    const { claims } = this.reading;
+    const named = claims?.get(claim || claimId);
+    if (named !== undefined) {
+      post.claim = named;
+      post.claimId = claim || claimId;
+    } else if (claim !== "") {
+      post.claim = claim;
+      if (claimId !== "") post.claimId = claimId;
+    } else if (claimId !== "") {
+      if (claims) throw new BrokenRow(`no claim in --claims has the id ${quoted(claimId)}`);
+      throw this.source.error(
+        `the claim ${quoted(claimId)} is an id. Give the claims' texts with --claims FILE.`,
+        line,
+      );
+    }
+  }
+
+  private addDate(post: Post, cell: unknown, line: number): void {
+    if (isBlank(cell)) return;
+    const date = typeof cell === "object" ? undefined : readDate(String(cell).trim(), this.source.options.dateOrder);
+    if (date) post.date = date;
+    else {
+      const wayOut = "Write it as 2024-02-01 or, for 01/02/2024, give --date-order dmy or mdy.";
+      this.source.note("date", line, () => `${quoted(cell)} is not a clear date, so the post has none. ${wayOut}`);
+    }
+  }
+}

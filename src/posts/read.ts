@@ -1,0 +1,81 @@
+import { InputError } from "../engine/errors.js";
+import { claimsOf } from "./claims.js";
+import { postSchema } from "./columns.js";
+import { readEntries } from "./formats/index.js";
+import { joinTexts } from "./join.js";
+import { isBlank } from "./layout.js";
+import { PostMaker, type Reading } from "./post-maker.js";
+import { Source } from "./source.js";
+import type { Post, PredictedPost, ReadOptions } from "./types.js";
+import { quoted } from "./wording.js";
+
+/** One path or several. "-" is standard input. */
+export type Files = string | readonly string[];
+
+/** The files' posts in input order, a batch at a time. Memory does not grow with the files. */
+export async function* streamPosts(files: Files, options: ReadOptions = {}): AsyncGenerator<Post[]> {
+  if (options.texts === undefined) return yield* batchesOf(files, options, true);
+  const { textColumn, skipBroken, dateOrder, onWarning } = options;
+  const labels = await collect(batchesOf(files, { ...options, textColumn: undefined }, false));
+  const textOptions = { textColumn, skipBroken, dateOrder, onWarning, ignoreLabels: true, claims: options.claims };
+  yield await joinTexts(labels, batchesOf(options.texts, textOptions, true), [files].flat().join(", "), onWarning);
+}
+
+/** All the files' posts, in input order. */
+export function readPosts(files: Files, options: ReadOptions = {}): Promise<Post[]> {
+  return collect(streamPosts(files, options));
+}
+
+/** What `predict` wrote, in any format. `stance` is the predicted one. The rows need no text. */
+export async function readPredictions(file: string, options: ReadOptions = {}): Promise<PredictedPost[]> {
+  return (await collect(batchesOf(file, options, false))).map((post) => withProbabilities(post, file));
+}
+
+export async function collect<T>(batches: AsyncIterable<readonly T[]>): Promise<T[]> {
+  const all: T[] = [];
+  for await (const batch of batches) for (const item of batch) all.push(item);
+  return all;
+}
+
+async function* batchesOf(files: Files, options: ReadOptions, needsText: boolean): AsyncGenerator<Post[]> {
+  const paths = [files].flat();
+  if (paths.length === 0) throw new InputError("No file was given. Give a path, or - for standard input.");
+  const claims = options.claims === undefined ? undefined : await claimsOf(options.claims, options);
+  const reading: Reading = {
+    claims: claims && new Map(claims.flatMap(({ id, text }) => (id === undefined ? [] : [[id, text]]))),
+    rows: 0,
+  };
+  for (const path of paths) {
+    const source = new Source(path, postSchema(options, needsText), options);
+    const maker = new PostMaker(source, reading);
+    let empty = true;
+    for await (const entries of readEntries(source)) {
+      const posts = maker.make(entries);
+      if (posts.length === 0) continue;
+      empty = false;
+      yield posts;
+    }
+    maker.finish();
+    if (empty && paths.length > 1) source.warn("it holds no posts.");
+    else if (empty) throw source.error("it holds no posts. Check that it is the file you meant.");
+  }
+  if (reading.rows === 0) throw new InputError(`None of the ${paths.length} files holds a post.`);
+}
+
+/** A table holds `probabilities.accept` and so on as columns of their own. */
+function withProbabilities(post: Post, file: string): PredictedPost {
+  const { probabilities: nested, ...rest } = post.columns ?? {};
+  const pairs = typeof nested === "object" && nested !== null ? Object.entries(nested) : [];
+  for (const [name, value] of Object.entries(rest)) {
+    if (!name.startsWith("probabilities.")) continue;
+    delete rest[name];
+    if (!isBlank(value)) pairs.push([name.slice("probabilities.".length), value]);
+  }
+  if (pairs.length === 0) return post;
+  const probabilities = pairs.map(([label, value]): [string, number] => {
+    const probability = Number(String(value).replace(",", "."));
+    if (probability >= 0 && probability <= 1) return [label, probability];
+    throw new InputError(`${file}: post ${post.id} has the probability ${quoted(value)}. Give a number from 0 to 1.`);
+  });
+  return { ...post, columns: rest, probabilities: Object.fromEntries(probabilities) };
+}

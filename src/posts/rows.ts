@@ -1,0 +1,30 @@
+import type { Post, Row } from "./types.js";
+
+/** Plain assignment would lose a column named `__proto__`. */
+export function setColumn(row: Row, name: string, value: unknown): void {
+  if (name === "__proto__") Object.defineProperty(row, name, { value, enumerable: true, writable: true });
+  else row[name] = value;
+}
+
+/**
+ * A post as a row to write: id, claim and text, what a command has `added`, then the post's labels, date and other
+ * columns. A value whose name is taken, in any case, is kept as `input_<name>`.
+ */
+export function toRow(post: Post, added: Row = {}): Row {
+  const { id, claim, text } = post;
+  const row: Row = claim === undefined ? { id, text, ...added } : { id, claim, text, ...added };
+  const keep = (name: string, value: unknown): void => {
+    if (value === undefined) return;
+    let free = name;
+    while (Object.hasOwn(row, free) || Object.hasOwn(row, free.toLowerCase())) free = `input_${free}`;
+    setColumn(row, free, value);
+  };
+  keep("stance", post.stance);
+  keep("premise", post.premise);
+  keep("claim_id", post.claimId);
+  keep("date", post.date);
+  for (const name in post.columns) {
+    if (post.date === undefined || name.toLowerCase() !== "date") keep(name, post.columns[name]);
+  }
+  return row;
+}
