@@ -1,0 +1,44 @@
+// Compiles the kernels for the instruction set that the including file describes.
+//
+// Everything that the linker may share between files is included before the target is switched on. Otherwise it could
+// keep an AVX-512 copy of, say, std::vector for all to use. For the same reason kernels/ includes no other headers.
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstring>
+#include <limits>
+#include <numeric>
+#include <optional>
+#include <utility>
+
+#ifdef __x86_64__
+#include <immintrin.h>
+#elif defined(__aarch64__)
+#include <arm_neon.h>
+#endif
+
+#include "../buffer.h"
+#include "../kernels.h"
+
+#define ISA_PRAGMA_TEXT(...) _Pragma(#__VA_ARGS__)
+#define ISA_PRAGMA(...) ISA_PRAGMA_TEXT(__VA_ARGS__)
+
+#if defined(ISA_TARGET) && defined(__clang__)
+ISA_PRAGMA(clang attribute push(__attribute__((target(ISA_TARGET))), apply_to = function))
+#elif defined(ISA_TARGET)
+ISA_PRAGMA(GCC target(ISA_TARGET))
+#endif
+
+namespace stancegraph {
+namespace {
+#include "../kernels/link-sums.h"
+#include "../kernels/score.h"
+#include "../kernels/top-k.h"
+}  // namespace
+
+extern const Kernels ISA_KERNELS = {ISA_NAME, hold, linkSums, score, topK};
+}  // namespace stancegraph
+
+#if defined(ISA_TARGET) && defined(__clang__)
+#pragma clang attribute pop
+#endif

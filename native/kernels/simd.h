@@ -1,0 +1,95 @@
+// Vectors of ISA_LANES floats, on the compiler's vector extensions.
+#pragma once
+
+constexpr size_t kLanes = ISA_LANES;
+typedef float Vec __attribute__((vector_size(4 * kLanes)));
+typedef int32_t Ints __attribute__((vector_size(4 * kLanes)));
+
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+
+constexpr size_t ceilDiv(size_t a, size_t b) { return (a + b - 1) / b; }
+constexpr size_t roundUp(size_t a, size_t b) { return ceilDiv(a, b) * b; }
+
+ALWAYS_INLINE Vec load(const float* from) {
+  Vec v;
+  std::memcpy(&v, from, sizeof v);
+  return v;
+}
+
+ALWAYS_INLINE void store(float* to, Vec v) { std::memcpy(to, &v, sizeof v); }
+ALWAYS_INLINE Vec splat(float x) { return x - Vec{}; }
+ALWAYS_INLINE Vec abs(Vec v) { return Vec(Ints(v) & 0x7fffffff); }
+ALWAYS_INLINE Vec min(Vec a, Vec b) { return a < b ? a : b; }
+
+// max is one instruction everywhere, but compilers do not always see it. anyAbove has no portable spelling.
+#if ISA_LANES == 16
+ALWAYS_INLINE Vec max(Vec a, Vec b) { return _mm512_maskz_max_ps(0xffff, a, b); }
+ALWAYS_INLINE bool anyAbove(Vec a, Vec b) { return _mm512_cmp_ps_mask(a, b, _CMP_GT_OQ); }
+#elif ISA_LANES == 8
+ALWAYS_INLINE Vec max(Vec a, Vec b) { return _mm256_max_ps(a, b); }
+ALWAYS_INLINE bool anyAbove(Vec a, Vec b) { return _mm256_movemask_ps(Vec(a > b)); }
+#elif defined(__aarch64__)
+ALWAYS_INLINE Vec max(Vec a, Vec b) { return vmaxnmq_f32(a, b); }
+ALWAYS_INLINE bool anyAbove(Vec a, Vec b) { return vmaxvq_u32(vcgtq_f32(a, b)); }
+#else
+ALWAYS_INLINE Vec max(Vec a, Vec b) { return a > b ? a : b; }
+ALWAYS_INLINE bool anyAbove(Vec a, Vec b) {
+  const Ints above = a > b;
+  return above[0] | above[1] | above[2] | above[3];
+}
+#endif
+
+// to[i] += v[i], in float64.
+ALWAYS_INLINE void addWide(double* to, Vec v) {
+  float lanes[kLanes];
+  store(lanes, v);
+#pragma GCC unroll 1
+  for (size_t i = 0; i < kLanes; i++) to[i] += lanes[i];
+}
+
+// tanh|x| = e / (e + 2) with e = exp(2|x|) - 1, which keeps its relative precision near zero.
+ALWAYS_INLINE Vec tanh(Vec x) {
+  const Vec y = 2 * min(abs(x), splat(10));
+  const Ints power = __builtin_convertvector(y * 1.44269504f + 0.5f, Ints);
+  const Vec f = y - __builtin_convertvector(power, Vec) * 0.693147181f;
+  Vec series = splat(1.f / 5040);
+  for (const float term : {1.f / 720, 1.f / 120, 1.f / 24, 1.f / 6, 1.f / 2, 1.f}) series = series * f + term;
+  const Vec scale = Vec((power + 127) << 23);
+  const Vec e = scale * (series * f) + (scale - 1);
+  return Vec(Ints(e / (e + 2)) | (Ints(x) & INT32_MIN));
+}
+
+struct Interval {
+  float low, high;
+};
+
+inline Interval intervalOf(const float* values, size_t count) {
+  Interval all{values[0], values[0]};
+  const auto widen = [&](float low, float high) { all = {std::min(all.low, low), std::max(all.high, high)}; };
+  if (count < kLanes) {
+    for (size_t i = 1; i < count; i++) widen(values[i], values[i]);
+    return all;
+  }
+  Vec low = load(values + count - kLanes), high = low;
+  for (size_t i = 0; i + kLanes < count; i += kLanes) {
+    low = min(low, load(values + i));
+    high = max(high, load(values + i));
+  }
+  for (size_t i = 0; i < kLanes; i++) widen(low[i], high[i]);
+  return all;
+}
+
+template <class T>
+T medianOfThree(T a, T b, T c) {
+  return std::max(std::min(a, b), std::min(std::max(a, b), c));
+}
+
+// A float's bits, changed so that they sort as the float does.
+ALWAYS_INLINE uint32_t ordinalOf(float value) {
+  const uint32_t bits = __builtin_bit_cast(uint32_t, value);
+  return bits ^ (uint32_t(int32_t(bits) >> 31) | 0x80000000u);
+}
+
+ALWAYS_INLINE float floatOf(uint32_t ordinal) {
+  return __builtin_bit_cast(float, ordinal ^ (uint32_t(int32_t(~ordinal) >> 31) | 0x80000000u));
+}

@@ -1,0 +1,87 @@
+// Row sums by visiting every pair: heads in the lanes of a few vectors, tails broadcast one at a time.
+#pragma once
+
+#include "column.h"
+
+// Some heads' terms for one relation on one axis, and where their sums go. All are padded by a vector.
+struct Heads {
+  const float *a, *b;
+  double* sums;
+  size_t count;
+
+  Heads slice(size_t from, size_t to) const { return {a + from, b + from, sums + from, to - from}; }
+};
+
+// Twice max(a, z), which is |a - z| + a + z. It takes two instructions a pair where the distance takes three.
+struct Larger {
+  static constexpr bool kBent = false;
+  static ALWAYS_INLINE Vec term(Vec a, Vec, Vec z, Vec, Vec) { return max(a, z); }
+};
+
+// A float32 subtotal takes this many terms before it moves to float64.
+constexpr size_t kTile = 256;
+
+template <class Form, size_t kVectors>
+void addTiles(const Heads& heads, const Tails& tails, size_t from, size_t to) {
+  Vec a[kVectors], b[kVectors] = {};
+  for (size_t u = 0; u < kVectors; u++) {
+    a[u] = load(heads.a + u * kLanes);
+    if constexpr (Form::kBent) b[u] = load(heads.b + u * kLanes);
+  }
+  const Vec c = splat(tails.c);
+  Ints lane;
+  for (size_t i = 0; i < kLanes; i++) lane[i] = (kVectors - 1) * kLanes + i;
+  const Ints inUse = lane < int32_t(heads.count);
+
+  for (size_t start = from; start < to; start += kTile) {
+    const size_t end = std::min(to, start + kTile);
+    Vec sums[kVectors] = {};
+#pragma GCC unroll 2
+    for (size_t j = start; j < end; j++) {
+      const Vec z = splat(tails.z[j]), t = Form::kBent ? splat(tails.t[j]) : z;
+      for (size_t u = 0; u < kVectors; u++) sums[u] += Form::term(a[u], b[u], z, t, c);
+    }
+    sums[kVectors - 1] = Vec(Ints(sums[kVectors - 1]) & inUse);
+#pragma GCC unroll 8
+    for (size_t u = 0; u < kVectors; u++)
+      addWide(heads.sums + u * kLanes, std::is_same_v<Form, Larger> ? 2 * sums[u] : sums[u]);
+  }
+}
+
+// As many vectors of heads as fit in sixteen registers.
+template <class Form>
+constexpr size_t kMostVectors = Form::kBent ? (kLanes == 16 ? 4 : 3) : 6;
+
+template <class Form, size_t kVectors = kMostVectors<Form>>
+ALWAYS_INLINE void addTilesOf(size_t vectors, const Heads& heads, const Tails& tails, size_t from, size_t to) {
+  if (vectors == kVectors) return addTiles<Form, kVectors>(heads, tails, from, to);
+  if constexpr (kVectors > 1) addTilesOf<Form, kVectors - 1>(vectors, heads, tails, from, to);
+}
+
+// Adds the terms of tails [from, to) to each head's sum.
+template <class Form>
+void addPairs(const Heads& heads, const Tails& tails, size_t from, size_t to) {
+  constexpr size_t kMost = kMostVectors<Form>;
+  for (size_t h = 0; h < heads.count;) {
+    // A last lone vector would wait on its own additions, so the last two rounds share theirs.
+    const size_t left = ceilDiv(heads.count - h, kLanes);
+    const size_t vectors = left <= kMost ? left : std::min(kMost, (left + 1) / 2);
+    const size_t end = std::min(heads.count, h + vectors * kLanes);
+    addTilesOf<Form>(vectors, heads.slice(h, end), tails, from, to);
+    h = end;
+  }
+}
+
+template <class Form>
+void addTiledSums(const Heads& heads, const Tails& tails, const Call& call) {
+  constexpr bool kByLarger = std::is_same_v<Form, Distance>;
+  constexpr size_t kStretch = 1 << 14;
+  for (size_t from = 0; from < tails.count; from += kStretch) {
+    call.throwIfStopped();
+    addPairs<std::conditional_t<kByLarger, Larger, Form>>(heads, tails, from, std::min(tails.count, from + kStretch));
+  }
+  if constexpr (kByLarger) {
+    const double count = tails.count, total = tails.zTotal;
+    for (size_t h = 0; h < heads.count; h++) heads.sums[h] -= count * heads.a[h] + total;
+  }
+}

@@ -1,0 +1,61 @@
+import { postWidth } from "./link-models.js";
+import type { BackendName, CallOptions, FixedGraph, Links, Method, Space, TopK } from "./types.js";
+
+/** Where chains go from a head: nowhere, to the graph's pool, or to the job's other heads. */
+export const CHAINS = ["none", "pool", "heads"] as const;
+export type Chain = (typeof CHAINS)[number];
+
+export interface SumJob {
+  graph: FixedGraph;
+  heads: Float32Array;
+  chain: Chain;
+  method: Method;
+}
+
+/**
+ * Three sums of link scores for each head, one job after another. With A and R the sums over known posts that speak for
+ * Accept and for Reject (equation 3), they are A + R, A − R, and the sum over the chain's posts under both relations.
+ * A − R decides the stance and can be tiny, so it is kept apart from the large parts.
+ */
+export type LinkSums = Float32Array | Float64Array;
+
+/** A graph's known posts and pool, worked on once. */
+export interface HeldGraph {
+  linkSums(job: SumJob, options: CallOptions): Promise<LinkSums>;
+  release(): void;
+}
+
+/** What a back end does. Its input is checked, and none of it is empty. Failures are `BackendError`s. */
+export interface Backend {
+  readonly name: BackendName;
+  linkSums(jobs: readonly SumJob[], options: CallOptions): Promise<LinkSums>;
+  hold(graph: FixedGraph, options: CallOptions): Promise<HeldGraph>;
+  score(links: Links, options: CallOptions): Promise<Float32Array>;
+  topK(links: Links, k: number, options: CallOptions): Promise<TopK>;
+  close(): Promise<void>;
+}
+
+export function countPosts(space: Space, posts: Float32Array): number {
+  return posts.length / postWidth(space.model, space.dim);
+}
+
+export function countHeads(jobs: readonly SumJob[]): number {
+  return jobs.reduce((sum, job) => sum + countPosts(job.graph, job.heads), 0);
+}
+
+/** The posts that a job's chains go to. */
+export function chainPosts(job: SumJob): Float32Array | undefined {
+  if (job.chain === "heads") return job.heads;
+  return job.chain === "pool" ? job.graph.pool : undefined;
+}
+
+/** Rejects as soon as `signal` fires, and leaves `work` to wind down by itself. */
+export function untilAborted<Result>(work: Promise<Result>, signal: AbortSignal | undefined): Promise<Result> {
+  if (!signal) return work;
+  return new Promise((resolve, reject) => {
+    const stop = (): void => reject(signal.reason);
+    if (signal.aborted) stop();
+    signal.addEventListener("abort", stop, { once: true });
+    work.then(resolve, reject).finally(() => signal.removeEventListener("abort", stop));
+  });
+}

@@ -1,0 +1,45 @@
+import { createRequire } from "node:module";
+import { BackendError } from "../errors.js";
+import { packagePath } from "../package-path.js";
+
+export type Handle = { readonly handle: unique symbol };
+export type Slot = { readonly slot: unique symbol };
+
+/** `[stop, millionths done]`, shared with the running call. Without one, the call ends before it returns. */
+export type Control = Int32Array | undefined;
+
+/** Jobs in the order that `Reader` in native/addon.cpp reads them: whole numbers, and arrays. */
+export type Input = [words: Uint32Array, arrays: ArrayBufferView[]];
+
+/** Why a call failed, or "" if it did not. */
+export type Outcome = string | Promise<string>;
+
+type Kernel<Rest extends unknown[]> = (engine: Handle, control: Control, ...rest: [...Input, ...Rest]) => Outcome;
+
+export interface Addon {
+  /** Those that this processor runs, fastest first. */
+  instructionSets: string[];
+  open(instructionSet: number, threads: number): Handle;
+  /** Ends the threads. No call may be running, or follow. */
+  close(engine: Handle): void;
+  newSlot(): Slot;
+  emptySlot(slot: Slot): void;
+  hold: Kernel<[slot: Slot]>;
+  linkSums: Kernel<[sums: Float32Array, held?: Slot]>;
+  score: Kernel<[matrix: Float32Array]>;
+  topK: Kernel<[indices: Uint32Array, scores: Float32Array]>;
+}
+
+export function loadAddon(): Addon {
+  const path = process.env.STANCEGRAPH_ADDON ?? packagePath("build/Release/stancegraph.node");
+  try {
+    return createRequire(import.meta.url)(path);
+  } catch (cause) {
+    const { code, message } = cause as NodeJS.ErrnoException;
+    throw new BackendError(
+      `The native addon ${code === "MODULE_NOT_FOUND" ? "is not built" : `did not load (${message})`}. ` +
+        `Install a C++20 compiler, make and Python, then run "npm run build:addon" in ${packagePath("")}`,
+      { cause },
+    );
+  }
+}

@@ -1,0 +1,129 @@
+import { availableParallelism } from "node:os";
+import { type Backend, countHeads, countPosts, type HeldGraph, type LinkSums, type SumJob } from "../backend.js";
+import { nativeMs, type Work, workOfHolding, workOfLinks, workOfSums } from "../costs.js";
+import { BackendError } from "../errors.js";
+import { pace, type Steps } from "../pace.js";
+import type { CallOptions, FixedGraph, Links, TopK } from "../types.js";
+import { type Addon, type Control, type Handle, loadAddon, type Outcome, type Slot } from "./addon.js";
+import { InputWriter } from "./input.js";
+
+/** Work shorter than this is done in place: handing it to a thread would take as long. */
+const IN_PLACE_MS = 0.15;
+/** Handing jobs over holds the event loop, so many go in several calls. The first can start meanwhile. */
+const JOBS_A_CALL = 256;
+const PROGRESS_MS = 50;
+
+/** One or more calls of the addon, as one call of the back end. */
+interface Part {
+  work: Work;
+  start(control: Control): Outcome;
+}
+
+export class NativeBackend implements Backend {
+  readonly name = "native";
+  readonly instructionSet: string;
+  readonly threads: number;
+  readonly #addon: Addon = loadAddon();
+  readonly #engine: Handle;
+  readonly #running = new Set<Promise<unknown>>();
+
+  constructor(threads: number = availableParallelism()) {
+    const available = this.#addon.instructionSets;
+    this.instructionSet = process.env.STANCEGRAPH_ISA || available[0];
+    if (!available.includes(this.instructionSet)) {
+      throw new BackendError(
+        `STANCEGRAPH_ISA asks for ${this.instructionSet}, but this processor runs only ${available.join(", ")}.`,
+      );
+    }
+    this.threads = threads;
+    this.#engine = this.#addon.open(available.indexOf(this.instructionSet), threads);
+  }
+
+  async linkSums(jobs: readonly SumJob[], options: CallOptions, held?: Slot): Promise<LinkSums> {
+    const sums = new Float32Array(3 * countHeads(jobs));
+    await this.#run(this.#sumParts(jobs, sums, held), Math.ceil(jobs.length / JOBS_A_CALL), options);
+    return sums;
+  }
+
+  *#sumParts(jobs: readonly SumJob[], sums: Float32Array, held?: Slot): Iterable<Part> {
+    for (let first = 0, row = 0; first < jobs.length; first += JOBS_A_CALL) {
+      const some = jobs.slice(first, first + JOBS_A_CALL);
+      const writer = new InputWriter();
+      for (const job of some) writer.sumJob(job);
+      const out = row === 0 ? sums : sums.subarray(3 * row);
+      row += countHeads(some);
+      yield {
+        work: workOfSums(some, held !== undefined),
+        start: (control) => this.#addon.linkSums(this.#engine, control, ...writer.finish(), out, held),
+      };
+    }
+  }
+
+  async hold(graph: FixedGraph, options: CallOptions): Promise<HeldGraph> {
+    const slot = this.#addon.newSlot();
+    const input = new InputWriter().graph(graph).finish();
+    const start = (control: Control): Outcome => this.#addon.hold(this.#engine, control, ...input, slot);
+    await this.#run([{ work: workOfHolding(graph), start }], 1, options);
+    return {
+      linkSums: (job, callOptions) => this.linkSums([job], callOptions, slot),
+      release: () => this.#addon.emptySlot(slot),
+    };
+  }
+
+  async score(links: Links, options: CallOptions): Promise<Float32Array> {
+    const matrix = new Float32Array(countPosts(links, links.heads) * countPosts(links, links.tails));
+    const input = new InputWriter().links(links).finish();
+    const start = (control: Control): Outcome => this.#addon.score(this.#engine, control, ...input, matrix);
+    await this.#run([{ work: workOfLinks(links), start }], 1, options);
+    return matrix;
+  }
+
+  async topK(links: Links, k: number, options: CallOptions): Promise<TopK> {
+    const indices = new Uint32Array(countPosts(links, links.heads) * k);
+    const scores = new Float32Array(indices.length);
+    const input = new InputWriter().links(links).finish();
+    const start = (control: Control): Outcome => this.#addon.topK(this.#engine, control, ...input, indices, scores);
+    await this.#run([{ work: workOfLinks(links, k), start }], 1, options);
+    return { indices, scores };
+  }
+
+  async close(): Promise<void> {
+    await Promise.all(this.#running);
+    this.#addon.close(this.#engine);
+  }
+
+  async #run(parts: Iterable<Part>, count: number, { signal, onProgress }: CallOptions): Promise<void> {
+    const controls: Int32Array[] = [];
+    const stop = (): void => {
+      for (const control of controls) Atomics.store(control, 0, 1);
+    };
+    const done = (): number => controls.reduce((sum, control) => sum + Atomics.load(control, 1), 0) / (1e6 * count);
+    const timer = onProgress && setInterval(() => onProgress(done()), PROGRESS_MS);
+    signal?.addEventListener("abort", stop);
+    try {
+      const outcomes = await pace(this.#start(parts, controls), signal);
+      const failure = (await Promise.all(outcomes)).find((outcome) => outcome !== "");
+      signal?.throwIfAborted();
+      if (failure) throw new BackendError(`The native back end failed: ${failure}.`);
+    } finally {
+      stop();
+      clearInterval(timer);
+      signal?.removeEventListener("abort", stop);
+    }
+  }
+
+  *#start(parts: Iterable<Part>, controls: Int32Array[]): Steps<Outcome[]> {
+    const outcomes: Outcome[] = [];
+    for (const { work, start } of parts) {
+      if (outcomes.length > 0) yield;
+      const control = nativeMs(work, 1) < IN_PLACE_MS ? undefined : new Int32Array(2);
+      const outcome = start(control);
+      outcomes.push(outcome);
+      if (!control || typeof outcome === "string") continue;
+      controls.push(control);
+      this.#running.add(outcome);
+      outcome.then(() => this.#running.delete(outcome));
+    }
+    return outcomes;
+  }
+}

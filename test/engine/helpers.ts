@@ -1,0 +1,51 @@
+import { afterAll, beforeAll, describe, expect } from "vitest";
+import { createEngine } from "../../src/engine/index.ts";
+
+/** Whether WebGPU runs here. Without an adapter CI fails, and elsewhere the tests skip and say so. */
+export const hasWebGpu = await createEngine({ backend: "webgpu" }).then(
+  (engine) => engine.close().then(() => true),
+  (error) => {
+    if (process.env.CI === "true") throw error;
+    process.stderr.write(`\n*** SKIPPING THE WEBGPU TESTS: ${error.message} ***\n\n`);
+    return false;
+  },
+);
+
+/** Runs `tests` on each back end. They get an object whose `engine` is open while they run. */
+export function onBackends(backends, tests) {
+  for (const backend of backends) {
+    describe.skipIf(backend === "webgpu" && !hasWebGpu)(backend, () => {
+      const context = { backend, engine: undefined };
+      beforeAll(async () => {
+        context.engine = await createEngine({ backend });
+      });
+      afterAll(() => context.engine.close());
+      tests(context);
+    });
+  }
+}
+
+export const reference = await createEngine({ backend: "js" });
+
+function largest(values) {
+  return values.reduce((most, value) => Math.max(most, Math.abs(value)), 0);
+}
+
+function gaps({ accept, reject }) {
+  return accept.map((value, i) => value - reject[i]);
+}
+
+/** Within `share` of the largest expected value. */
+export function expectNear(actual, expected, share = 2e-5, scale = largest(expected)) {
+  expect(actual.length).toBe(expected.length);
+  expect(largest(Float64Array.from(expected, (value, i) => value - actual[i]))).toBeLessThanOrEqual(share * scale);
+}
+
+/** The engine's promise: scores to 2e-5 of the largest, and Accept minus Reject to 1e-3 of the largest such gap. */
+export function expectAcs(actual, expected) {
+  const scale = Math.max(largest(expected.accept), largest(expected.reject));
+  expectNear(actual.accept, expected.accept, 2e-5, scale);
+  expectNear(actual.reject, expected.reject, 2e-5, scale);
+  // Where the true gaps are all zero, float64's own rounding is what is left of them.
+  expectNear(gaps(actual), gaps(expected), 1e-3, Math.max(largest(gaps(expected)), 1e-9 * scale));
+}
