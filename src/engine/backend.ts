@@ -35,6 +35,9 @@ export interface Backend {
   close(): Promise<void>;
 }
 
+/** How often a back end that works elsewhere reports its progress. */
+export const PROGRESS_MS = 50;
+
 export function countPosts(space: Space, posts: Float32Array): number {
   return posts.length / postWidth(space.model, space.dim);
 }

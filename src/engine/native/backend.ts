@@ -1,5 +1,13 @@
 import { availableParallelism } from "node:os";
-import { type Backend, countHeads, countPosts, type HeldGraph, type LinkSums, type SumJob } from "../backend.js";
+import {
+  type Backend,
+  countHeads,
+  countPosts,
+  type HeldGraph,
+  type LinkSums,
+  PROGRESS_MS,
+  type SumJob,
+} from "../backend.js";
 import { nativeMs, type Work, workOfHolding, workOfLinks, workOfSums } from "../costs.js";
 import { BackendError } from "../errors.js";
 import { pace, type Steps } from "../pace.js";
@@ -11,7 +19,6 @@ import { InputWriter } from "./input.js";
 const IN_PLACE_MS = 0.15;
 /** Handing jobs over holds the event loop, so many go in several calls. The first can start meanwhile. */
 const JOBS_A_CALL = 256;
-const PROGRESS_MS = 50;
 
 /** One or more calls of the addon, as one call of the back end. */
 interface Part {

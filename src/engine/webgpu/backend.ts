@@ -1,0 +1,90 @@
+import { type Backend, type HeldGraph, type LinkSums, PROGRESS_MS, type SumJob } from "../backend.js";
+import { BackendError } from "../errors.js";
+import type { CallOptions, FixedGraph, Links, TopK } from "../types.js";
+import { Gpu } from "./gpu.js";
+import { holdGraph, linkSums } from "./link-sums.js";
+import { score, topK } from "./links.js";
+import { type Adapter, SHARED } from "./protocol.js";
+import { Chunks, Session } from "./session.js";
+
+export class WebGpuBackend implements Backend {
+  readonly name = "webgpu";
+  readonly gpu: Gpu;
+  readonly adapter: Adapter;
+  readonly #chunks = new Chunks();
+  /** Calls take turns: one fills the GPU. */
+  #queue: Promise<unknown> = Promise.resolve();
+
+  static async open(): Promise<WebGpuBackend> {
+    const gpu = new Gpu();
+    const { adapter, error } = await gpu.send({ op: "open" });
+    if (adapter) return new WebGpuBackend(gpu, adapter);
+    await gpu.close();
+    throw new BackendError(
+      `The webgpu back end cannot run: ${error}. It needs a GPU with a Vulkan, Metal or Direct3D 12 driver. ` +
+        "On Linux, install the Vulkan loader (libvulkan1) and the GPU's driver, or use the native back end.",
+    );
+  }
+
+  private constructor(gpu: Gpu, adapter: Adapter) {
+    this.gpu = gpu;
+    this.adapter = adapter;
+  }
+
+  linkSums(jobs: readonly SumJob[], options: CallOptions): Promise<LinkSums> {
+    return this.#inTurn(options, (session) => linkSums(session, jobs));
+  }
+
+  hold(graph: FixedGraph, options: CallOptions): Promise<HeldGraph> {
+    return this.#inTurn(options, async (session) => {
+      const [parts, buffers] = await holdGraph(session, graph);
+      return {
+        linkSums: (job, later) => this.#inTurn(later, (next) => linkSums(next, [job], parts)),
+        release: session.keep(buffers),
+      };
+    });
+  }
+
+  score(links: Links, options: CallOptions): Promise<Float32Array> {
+    return this.#inTurn(options, (session) => score(session, links));
+  }
+
+  topK(links: Links, k: number, options: CallOptions): Promise<TopK> {
+    return this.#inTurn(options, (session) => topK(session, links, k));
+  }
+
+  async close(): Promise<void> {
+    await this.#queue;
+    await this.gpu.close();
+  }
+
+  #inTurn<Result>(options: CallOptions, call: (session: Session) => Promise<Result>): Promise<Result> {
+    const result = this.#queue.then(() => this.#run(options, call));
+    this.#queue = result.then(
+      () => {},
+      // What a failed or stopped call sent ahead must be over before the next one lifts the stop.
+      () => this.gpu.send({ op: "finish" }),
+    );
+    return result;
+  }
+
+  async #run<Result>(
+    { signal, onProgress }: CallOptions,
+    call: (session: Session) => Promise<Result>,
+  ): Promise<Result> {
+    signal?.throwIfAborted();
+    const { shared } = this.gpu;
+    const session = new Session(this.gpu, this.adapter, this.#chunks, signal);
+    const stop = (): number => Atomics.store(shared, SHARED.stop, 1);
+    const timer = onProgress && setInterval(() => onProgress(session.progress), PROGRESS_MS);
+    Atomics.store(shared, SHARED.stop, 0);
+    signal?.addEventListener("abort", stop);
+    try {
+      return await call(session);
+    } finally {
+      clearInterval(timer);
+      signal?.removeEventListener("abort", stop);
+      session.free();
+    }
+  }
+}
