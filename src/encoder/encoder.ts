@@ -1,0 +1,76 @@
+import { availableParallelism } from "node:os";
+import { Piscina } from "piscina";
+import { BackendError, InputError } from "../engine/errors.js";
+import { evenPieces } from "../tensor/lists.js";
+import { disableTelemetry } from "../tensor/runtime.js";
+import { loadBert } from "./bert.js";
+import { SAFETENSORS, weightsFile } from "./files.js";
+import { locateEncoder } from "./locate.js";
+import type { Encoded, EncoderInput, OnProgress, Precision, RunOptions } from "./types.js";
+import type { WorkerReply, WorkerSetup } from "./worker.js";
+
+/** A worker on each core beats threads inside one run, but each holds its own copy of the layers. */
+const MOST_WORKERS = 4;
+const INPUTS_PER_TASK = { cpu: 64, gpu: 4096 };
+/** Fewer inputs than this are not worth starting another worker. */
+const FEWEST_TO_SHARE = 16;
+const WORKER = new URL("../../dist/encoder/worker.js", import.meta.url).href;
+
+export interface EncoderOptions extends Partial<RunOptions> {
+  /** Told of downloads. */
+  onProgress?: OnProgress;
+}
+
+export interface Encoder {
+  readonly precision: Precision;
+  /** Results come in the inputs' order. `onDone` is told how many are ready. */
+  encode(inputs: readonly EncoderInput[], onDone?: (count: number) => void): Promise<Encoded[]>;
+  close(): Promise<void>;
+}
+
+/**
+ * Opens an encoder by its name on the hub, or from a folder. Defaults: mean pooling, 256 tokens, the CPU, and int8
+ * where it can be had. `{ output: "tokens", layer, precision: "float32" }` gives each token's vector at one layer.
+ * An idle encoder does not keep the process alive.
+ */
+export async function openEncoder(source: string, options: EncoderOptions = {}): Promise<Encoder> {
+  const { output = "mean", maxTokens = 256, layer, device = "cpu", threads = availableParallelism() } = options;
+  const folder = await locateEncoder(source, options.onProgress);
+  const bert = (await weightsFile(folder)) === SAFETENSORS ? await loadBert(folder, SharedArrayBuffer) : undefined;
+  const precision = bert && device === "cpu" ? (options.precision ?? "int8") : "float32";
+  const workers = device === "gpu" ? 1 : Math.min(threads, MOST_WORKERS);
+  const run = { output, maxTokens, layer, device, precision, threads: Math.floor(threads / workers) };
+  disableTelemetry();
+  const pool = new Piscina<EncoderInput[], WorkerReply>({
+    filename: WORKER,
+    workerData: { folder, bert, options: run } satisfies WorkerSetup,
+    minThreads: 0,
+    maxThreads: workers,
+    idleTimeout: Infinity,
+    execArgv: [],
+    recordTiming: false,
+  });
+
+  return {
+    precision,
+    async encode(inputs, onDone) {
+      // Texts of like size tend to have the same number of tokens, and so share batches. The slowest go first.
+      const sizes = inputs.map(({ text, pair = "" }) => text.length + pair.length);
+      const order = [...inputs.keys()].sort((a, b) => sizes[b] - sizes[a]);
+      const share = Math.max(FEWEST_TO_SHARE, Math.ceil(inputs.length / workers));
+      const results = new Array<Encoded>(inputs.length);
+      let done = 0;
+      const tasks = evenPieces(order, Math.min(share, INPUTS_PER_TASK[device])).map(async (task) => {
+        const reply = await pool.run(task.map((at) => ({ text: inputs[at].text, pair: inputs[at].pair })));
+        if (!Array.isArray(reply))
+          throw new (reply.name === InputError.name ? InputError : BackendError)(reply.message);
+        for (const [place, at] of task.entries()) results[at] = reply[place];
+        done += task.length;
+        onDone?.(done);
+      });
+      await Promise.all(tasks);
+      return results;
+    },
+    close: () => pool.close({ force: true }),
+  };
+}

@@ -1,0 +1,50 @@
+import { existsSync } from "node:fs";
+import { copyFile, mkdir, readFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { InputError } from "../engine/errors.js";
+
+export const CONFIG = "config.json";
+export const TOKENIZER = "tokenizer.json";
+export const TOKENIZER_CONFIG = "tokenizer_config.json";
+export const SAFETENSORS = "model.safetensors";
+export const ONNX = "onnx/model.onnx";
+export const ONNX_DATA = "onnx/model.onnx_data";
+export const TOKENIZER_FILES = [TOKENIZER, TOKENIZER_CONFIG];
+
+const BERT_TYPES = ["bert", "roberta", "xlm-roberta"];
+
+export async function readJson<T>(folder: string, file: string): Promise<T> {
+  const path = join(folder, file);
+  try {
+    return JSON.parse(await readFile(path, "utf8"));
+  } catch (cause) {
+    throw new InputError(`Cannot read ${path}: ${(cause as Error).message}. Replace it with a whole copy.`, { cause });
+  }
+}
+
+/** Whether our own graphs compute this architecture. The others run from their ONNX file. */
+export async function isBert(folder: string): Promise<boolean> {
+  const config = await readJson<Record<string, string | undefined>>(folder, CONFIG);
+  const { model_type: type = "", hidden_act: activation = "gelu", position_embedding_type: positions } = config;
+  return BERT_TYPES.includes(type) && activation === "gelu" && (positions ?? "absolute") === "absolute";
+}
+
+/** The file that the encoder in `folder` runs from, if it has one. */
+export async function weightsFile(folder: string): Promise<typeof SAFETENSORS | typeof ONNX | undefined> {
+  const has = (file: string): boolean => existsSync(join(folder, file));
+  if (!has(CONFIG) || !has(TOKENIZER)) return undefined;
+  if (has(SAFETENSORS) && (await isBert(folder))) return SAFETENSORS;
+  return has(ONNX) ? ONNX : undefined;
+}
+
+/** Copies those of `files` that exist. Default: the whole encoder. */
+export async function copyEncoder(
+  from: string,
+  to: string,
+  files = [CONFIG, ...TOKENIZER_FILES, SAFETENSORS, ONNX, ONNX_DATA],
+): Promise<void> {
+  for (const file of files.filter((name) => existsSync(join(from, name)))) {
+    await mkdir(dirname(join(to, file)), { recursive: true });
+    await copyFile(join(from, file), join(to, file));
+  }
+}

@@ -1,0 +1,36 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { Tokenizer } from "@huggingface/tokenizers";
+import { readJson, TOKENIZER, TOKENIZER_CONFIG } from "./files.js";
+import type { EncoderInput, Tokens } from "./types.js";
+
+/** Text past this many characters for each token allowed is never read, so a huge post costs no more than a long one. */
+const CHARACTERS_PER_TOKEN = 32;
+
+export type Tokenize = (input: EncoderInput) => Tokens;
+
+/**
+ * Tokenizes, trims, and only then adds the special tokens: the library's own truncation drops the closing separator,
+ * and it takes a pair with an empty text for a single text.
+ */
+export async function loadTokenizer(folder: string, maxTokens: number): Promise<Tokenize> {
+  const config = existsSync(join(folder, TOKENIZER_CONFIG)) ? await readJson<object>(folder, TOKENIZER_CONFIG) : {};
+  const tokenizer = new Tokenizer(await readJson<object>(folder, TOKENIZER), config);
+  const split = (text: string): string[] => tokenizer.tokenize(text.slice(0, maxTokens * CHARACTERS_PER_TOKEN));
+  const wrap = (first: string[], second: string[] | null): { tokens: string[]; token_type_ids?: number[] } =>
+    tokenizer.post_processor?.post_process(first, second, true) ?? { tokens: [...first, ...(second ?? [])] };
+  const unknownId = tokenizer.model?.unk_token_id ?? 0;
+
+  return ({ text, pair }) => {
+    const [first, second] = [split(text), pair === undefined ? null : split(pair)];
+    const room = maxTokens - wrap([], second && []).tokens.length;
+    // The longer text of a pair loses its end first.
+    second?.splice(Math.max(Math.floor(room / 2), room - first.length));
+    first.splice(room - (second?.length ?? 0));
+    const { tokens, token_type_ids: types } = wrap(first, second);
+    return {
+      ids: tokens.map((token) => tokenizer.token_to_id(token) ?? unknownId),
+      types: types ?? tokens.map(() => 0),
+    };
+  };
+}

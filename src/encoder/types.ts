@@ -1,0 +1,56 @@
+import type { Device } from "../tensor/runtime.js";
+
+/** One text, or two that the encoder reads together. */
+export interface EncoderInput {
+  text: string;
+  pair?: string;
+}
+
+export interface Tokens {
+  ids: number[];
+  /** Which of a pair's texts each token belongs to. */
+  types: number[];
+}
+
+/**
+ * What an input becomes: the `mean` of its tokens' vectors, the `first` token's vector, all its `tokens`' vectors one
+ * after another, or the `logits` of the model's own classifier.
+ */
+export type Output = "mean" | "first" | "tokens" | "logits";
+
+export type Precision = "int8" | "float32";
+
+export interface RunOptions {
+  output: Output;
+  /** Longer inputs are cut. The model's own limit holds too. */
+  maxTokens: number;
+  /** Stops after this many layers. Default: all. */
+  layer?: number;
+  precision: Precision;
+  device: Device;
+  threads: number;
+}
+
+/** Runs sequences of one length, with no padding. Gives sequences × rows × width numbers. */
+export interface Network {
+  readonly maxTokens: number;
+  run(sequences: readonly Tokens[]): Promise<{ data: Float32Array; width: number }>;
+  close(): Promise<void>;
+}
+
+export interface Encoded {
+  /** With the tokenizer's special tokens. */
+  ids: number[];
+  vector: Float32Array;
+}
+
+/** How far a long job has come. */
+export interface ProgressEvent {
+  task: string;
+  unit: string;
+  done: number;
+  total?: number;
+  detail?: string;
+}
+
+export type OnProgress = (event: ProgressEvent) => void;

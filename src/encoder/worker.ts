@@ -1,0 +1,39 @@
+// ONNX Runtime blocks the thread that calls it, so encoding runs here.
+import { workerData } from "piscina";
+import type { Bert } from "./bert.js";
+import { openBertNetwork } from "./bert-inference.js";
+import { runByLength } from "./run.js";
+import { loadTokenizer, type Tokenize } from "./tokenizer.js";
+import type { Encoded, EncoderInput, Network, RunOptions } from "./types.js";
+
+export interface WorkerSetup {
+  folder: string;
+  /** Absent where the encoder runs from its ONNX file. */
+  bert?: Bert;
+  options: RunOptions;
+}
+
+/** An error's class does not survive the way to the main thread, so its name travels with it. */
+export type WorkerReply = Encoded[] | { name: string; message: string };
+
+async function start({ folder, bert, options }: WorkerSetup): Promise<[Network, Tokenize]> {
+  const network = bert
+    ? await openBertNetwork(bert, options)
+    : await (await import("./onnx-network.js")).openOnnxNetwork(folder, options);
+  return [network, await loadTokenizer(folder, Math.min(options.maxTokens, network.maxTokens))];
+}
+
+const setup: WorkerSetup = workerData;
+let started: ReturnType<typeof start> | undefined;
+
+export default async function encode(inputs: EncoderInput[]): Promise<WorkerReply> {
+  try {
+    started ??= start(setup);
+    const [network, tokenize] = await started;
+    const sequences = inputs.map(tokenize);
+    const vectors = await runByLength(network, sequences, setup.options);
+    return vectors.map((vector, at) => ({ ids: sequences[at].ids, vector }));
+  } catch (error) {
+    return { name: (error as Error).name, message: (error as Error).message };
+  }
+}

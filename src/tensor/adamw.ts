@@ -1,0 +1,63 @@
+import type { Gradient } from "./differentiate.js";
+import { total } from "./lists.js";
+import { dot, type Weights, zeros } from "./tensor.js";
+
+const BETA1 = 0.9;
+const BETA2 = 0.999;
+const EPSILON = 1e-8;
+const WARM_UP_SHARE = 0.1;
+
+export interface AdamStep {
+  /** Counted from 1. */
+  step: number;
+  rateOf(parameter: string): number;
+  /** Applied to matrices, not to biases and gains. */
+  weightDecay: number;
+  /** Gradients that are longer than this, all together, are scaled down to it. */
+  maxNorm: number;
+}
+
+/** The share of the full rate at a step counted from 1: a linear warm-up, then a linear decay. */
+export function warmUpThenDecay(step: number, steps: number): number {
+  const warmUp = Math.ceil(steps * WARM_UP_SHARE);
+  return Math.min(step / warmUp, (steps + 1 - step) / (steps + 1 - warmUp));
+}
+
+function update(
+  [weight, first, second]: Float32Array[],
+  gradient: Float32Array,
+  [clip, keep, size, epsilon]: number[],
+): void {
+  for (let i = 0; i < gradient.length; i++) {
+    const g = gradient[i] * clip;
+    const m = BETA1 * first[i] + (1 - BETA1) * g;
+    const v = BETA2 * second[i] + (1 - BETA2) * g * g;
+    first[i] = m;
+    second[i] = v;
+    weight[i] = weight[i] * keep - (size * m) / (Math.sqrt(v) + epsilon);
+  }
+}
+
+/** One step of AdamW, in place. `moments` starts empty. A table's rows without a gradient stay as they are. */
+export function adamW(weights: Weights, moments: Weights, gradients: readonly Gradient[], options: AdamStep): void {
+  const { step, rateOf, weightDecay, maxNorm } = options;
+  const norm = Math.sqrt(total(gradients.map(({ data }) => dot(data, data))));
+  if (!Number.isFinite(norm))
+    throw new Error("Training diverged: a gradient is not finite. Try a lower learning rate.");
+  const clip = Math.min(1, maxNorm / norm);
+  const correction = Math.sqrt(1 - BETA2 ** step);
+
+  for (const { parameter, offset, data } of gradients) {
+    const { dims } = weights[parameter];
+    moments[`first.${parameter}`] ??= zeros(...dims);
+    moments[`second.${parameter}`] ??= zeros(...dims);
+    const state = [weights[parameter], moments[`first.${parameter}`], moments[`second.${parameter}`]];
+    const rate = rateOf(parameter);
+    const keep = dims.length > 1 ? 1 - rate * weightDecay : 1;
+    update(
+      state.map((tensor) => tensor.data.subarray(offset)),
+      data,
+      [clip, keep, (rate * correction) / (1 - BETA1 ** step), EPSILON * correction],
+    );
+  }
+}

@@ -1,0 +1,60 @@
+import { availableParallelism } from "node:os";
+import type { InferenceSession } from "onnxruntime-node";
+import { BackendError } from "../engine/errors.js";
+import type { AnyData, Tensor, Weights } from "./tensor.js";
+
+export type Device = "cpu" | "gpu";
+export type Feeds = Record<string, Tensor<AnyData>>;
+
+export interface SessionOptions {
+  device?: Device;
+  /** Default: all cores. */
+  threads?: number;
+}
+
+export interface Session {
+  /** Blocks this thread until the graph has run. */
+  run(feeds: Feeds): Promise<Weights>;
+  close(): Promise<void>;
+}
+
+export const RUNTIME_REMEDY = "Install it with: ONNXRUNTIME_NODE_INSTALL=skip npm install";
+const ERRORS_ONLY = 3;
+
+/** A worker's `process.env` is a copy that native code never sees, so call this before starting one. */
+export function disableTelemetry(): void {
+  process.env.ORT_DISABLE_TELEMETRY = "1";
+}
+
+export async function loadRuntime(): Promise<typeof import("onnxruntime-node")> {
+  disableTelemetry();
+  return import("onnxruntime-node").catch((cause: Error) => {
+    throw new BackendError(`ONNX Runtime did not load (${cause.message}). ${RUNTIME_REMEDY}`, { cause });
+  });
+}
+
+export function runtimeOptions({ device, threads }: SessionOptions): InferenceSession.SessionOptions {
+  return {
+    executionProviders: [device === "gpu" ? "webgpu" : "cpu"],
+    intraOpNumThreads: threads ?? availableParallelism(),
+    // Shapes change from run to run, and a memory plan would be kept for each.
+    enableMemPattern: false,
+    logSeverityLevel: ERRORS_ONLY,
+  };
+}
+
+export async function openSession(model: Uint8Array, options: SessionOptions = {}): Promise<Session> {
+  const runtime = await loadRuntime();
+  const session = await runtime.InferenceSession.create(model, runtimeOptions(options));
+  return {
+    async run(feeds) {
+      const toInput = ({ data, dims }: Tensor<AnyData>) => new runtime.Tensor(data as Float32Array, dims);
+      const outputs = await session.run(
+        Object.fromEntries(session.inputNames.map((name) => [name, toInput(feeds[name])])),
+      );
+      const entries = Object.entries(outputs).map(([name, { data, dims }]) => [name, { data, dims }]);
+      return Object.fromEntries(entries);
+    },
+    close: () => session.release(),
+  };
+}

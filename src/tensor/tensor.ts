@@ -1,0 +1,73 @@
+/** Numbers in row-major order, with their shape. */
+export interface Tensor<Data = Float32Array> {
+  data: Data;
+  dims: readonly number[];
+}
+
+export type Weights = Record<string, Tensor>;
+export type AnyData = Float32Array | Int32Array | BigInt64Array | Int8Array | Uint8Array;
+
+export function sizeOf(dims: readonly number[]): number {
+  return dims.reduce((size, dim) => size * dim, 1);
+}
+
+export function zeros(...dims: number[]): Tensor {
+  return { data: new Float32Array(sizeOf(dims)), dims };
+}
+
+export function bytesOf({ buffer, byteOffset, byteLength }: ArrayBufferView): Uint8Array {
+  return new Uint8Array(buffer, byteOffset, byteLength);
+}
+
+/** A view of one entry along the first axis. */
+export function rowOf({ data, dims }: Tensor, row: number): Float32Array {
+  const width = data.length / dims[0];
+  return data.subarray(row * width, (row + 1) * width);
+}
+
+/** Rows of one width as a matrix. */
+export function stack(rows: readonly Float32Array[], width: number): Tensor {
+  const matrix = zeros(rows.length, width);
+  for (const [at, row] of rows.entries()) matrix.data.set(row, at * width);
+  return matrix;
+}
+
+/** A copy of the chosen entries along the first axis. */
+export function takeRows(table: Tensor, rows: readonly number[]): Tensor {
+  const taken = zeros(rows.length, ...table.dims.slice(1));
+  for (const [at, row] of rows.entries()) rowOf(taken, at).set(rowOf(table, row));
+  return taken;
+}
+
+export function addInto(sum: Float32Array, term: Float32Array, factor = 1): void {
+  for (let i = 0; i < sum.length; i++) sum[i] += term[i] * factor;
+}
+
+export function dot(a: Float32Array, b: Float32Array): number {
+  let sum = 0;
+  for (let i = 0; i < a.length; i++) sum += a[i] * b[i];
+  return sum;
+}
+
+export function meanOf(rows: readonly Float32Array[]): Float32Array {
+  const mean = new Float32Array(rows[0].length);
+  for (const row of rows) addInto(mean, row, 1 / rows.length);
+  return mean;
+}
+
+export function copyWeights(weights: Weights): Weights {
+  return Object.fromEntries(
+    Object.entries(weights).map(([name, { data, dims }]) => [name, { data: data.slice(), dims }]),
+  );
+}
+
+/** Puts `prefix` before every name, so that several sets of weights can share a file. */
+export function withPrefix(prefix: string, weights: Weights): Weights {
+  return Object.fromEntries(Object.entries(weights).map(([name, tensor]) => [prefix + name, tensor]));
+}
+
+/** The weights whose names begin with `prefix`, without it. */
+export function underPrefix(prefix: string, weights: Weights): Weights {
+  const entries = Object.entries(weights).filter(([name]) => name.startsWith(prefix));
+  return Object.fromEntries(entries.map(([name, tensor]) => [name.slice(prefix.length), tensor]));
+}
