@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { FORMATS, type ReadOptions, STANCES, type Stance } from "../posts/types.js";
+import { warn } from "./progress.js";
 
 function parseLabels(text: string): Record<string, Stance> {
   const pairs = text.split(",").map((pair) => {
@@ -42,11 +43,7 @@ export function addInputOptions(command: Command): Command {
   return command;
 }
 
-export function printWarning(message: string): void {
-  process.stderr.write(`warning: ${message}\n`);
-}
-
 /** A command's parsed options, with the reader's warnings going to standard error. */
 export function withWarnings<T extends ReadOptions>(options: T): T {
-  return { ...options, onWarning: printWarning };
+  return { ...options, onWarning: warn };
 }

@@ -1,3 +1,4 @@
+import { hash } from "node:crypto";
 import type { Post, Stance } from "./types.js";
 import { counted, figure, listed } from "./wording.js";
 
@@ -10,27 +11,38 @@ export function duplicateKey(text: string): string {
     .trim();
 }
 
-/** The same for a post and its claim together. */
+/** The same for a post and its claim together, as a digest, so that a set of them holds no text. */
 export function pairKey(post: Post): string {
-  return `${duplicateKey(post.claim ?? "")}\n${duplicateKey(post.text)}`;
+  return hash("sha1", `${duplicateKey(post.claim ?? "")}\n${duplicateKey(post.text)}`, "base64");
+}
+
+/** Watches a stream for a text that has two stances on one claim. */
+export class Conflicts {
+  private readonly first = new Map<string, Stance>();
+  private readonly ids = new Map<string, string>();
+
+  add(post: Post): void {
+    if (!post.stance) return;
+    const key = pairKey(post);
+    const stance = this.first.get(key);
+    if (!stance) this.first.set(key, post.stance);
+    else if (stance !== post.stance) this.ids.set(key, post.id);
+  }
+
+  warning(): string | undefined {
+    if (this.ids.size === 0) return undefined;
+    return (
+      `Duplicates have conflicting labels in ${counted(this.ids.size, "group")}, such as the ids ` +
+      `${listed([...this.ids.values()].slice(0, 3))}. Correct them, or let the majority decide: prepare --votes 1/2.`
+    );
+  }
 }
 
 /** A warning if one text has two stances on one claim. */
 export function checkConflicts(posts: Iterable<Post>): string | undefined {
-  const first = new Map<string, Stance>();
-  const conflicts = new Map<string, string>();
-  for (const post of posts) {
-    if (!post.stance) continue;
-    const key = pairKey(post);
-    const stance = first.get(key);
-    if (!stance) first.set(key, post.stance);
-    else if (stance !== post.stance) conflicts.set(key, post.id);
-  }
-  if (conflicts.size === 0) return undefined;
-  return (
-    `Duplicates have conflicting labels in ${counted(conflicts.size, "group")}, such as the ids ` +
-    `${listed([...conflicts.values()].slice(0, 3))}. Correct them, or settle them with "stancegraph prepare --votes".`
-  );
+  const conflicts = new Conflicts();
+  for (const post of posts) conflicts.add(post);
+  return conflicts.warning();
 }
 
 /** A warning if posts that are to be scored were also trained on. */

@@ -5,7 +5,7 @@ export type Role = (typeof ROLES)[number];
 
 /** Which columns a kind of file has. */
 export interface Schema {
-  noun: "post" | "claim";
+  noun: "post" | "claim" | "hashtag";
   needsText: boolean;
   /** Each role's usual names, in tiers. An earlier tier wins; two columns in one tier are for the user to choose from. */
   tiers: Partial<Record<Role, readonly (readonly string[])[]>>;
@@ -31,6 +31,8 @@ const POST_TIERS: Schema["tiers"] = {
   date: tiers("date", "createdat", "createdutc", "timestamputc", "timestamp", "datetime", "postedat", "publishedat"),
 };
 
+const LABEL_NAMES = new Set([POST_TIERS.claimId, POST_TIERS.stance, POST_TIERS.premise].flat(2));
+
 export const CLAIM_SCHEMA: Schema = {
   noun: "claim",
   needsText: true,
@@ -38,6 +40,13 @@ export const CLAIM_SCHEMA: Schema = {
     text: tiers("claim claims claimtext", "text", "target targets", "mist statement topic"),
     id: tiers("claimid", "id", "targetid mistid fid"),
   },
+  chosen: {},
+};
+
+export const HASHTAG_SCHEMA: Schema = {
+  noun: "hashtag",
+  needsText: true,
+  tiers: { ...POST_TIERS, text: tiers("hashtag hashtags", "tag tags keyword") },
   chosen: {},
 };
 
@@ -75,6 +84,11 @@ export function candidates(names: readonly string[], role: Role, schema: Schema)
     if (found.length > 0) return found;
   }
   return [];
+}
+
+/** Whether a column of this name would be read as a label, or as the claim that a label is about. */
+export function namesLabel(name: string): boolean {
+  return LABEL_NAMES.has(plainName(name));
 }
 
 /** How many roles these names fill: how much they look like a header. */

@@ -65,7 +65,7 @@ export class Layouts {
     const { schema } = this.source;
     const cause = `no text among the columns ${listed(names)}`;
     if (this.last || (this.source.options.skipBroken && names.length < 2)) return new BrokenRow(`the row has ${cause}`);
-    if (schema.noun === "claim") return this.source.error(`${cause}. Call the claims' column "claim" or "text".`, line);
+    if (schema.noun !== "post") return this.source.error(`${cause}. Call one column "${schema.noun}".`, line);
     const join = layout.id >= 0 && layout.stance >= 0 ? ", or give a file of ids and texts with --texts FILE" : "";
     return this.source.error(`it holds no posts: ${cause}. Name the column with --text-column${join}.`, line);
   }

@@ -1,6 +1,6 @@
 import { InputError } from "../engine/errors.js";
 import { claimsOf } from "./claims.js";
-import { postSchema } from "./columns.js";
+import { postSchema, type Schema } from "./columns.js";
 import { readEntries } from "./formats/index.js";
 import { joinTexts } from "./join.js";
 import { isBlank } from "./layout.js";
@@ -14,11 +14,11 @@ export type Files = string | readonly string[];
 
 /** The files' posts in input order, a batch at a time. Memory does not grow with the files. */
 export async function* streamPosts(files: Files, options: ReadOptions = {}): AsyncGenerator<Post[]> {
-  if (options.texts === undefined) return yield* batchesOf(files, options, true);
+  if (options.texts === undefined) return yield* batchesOf(files, options);
   const { textColumn, skipBroken, dateOrder, onWarning } = options;
-  const labels = await collect(batchesOf(files, { ...options, textColumn: undefined }, false));
+  const labels = await collect(batchesOf(files, options, postSchema({ ...options, textColumn: undefined }, false)));
   const textOptions = { textColumn, skipBroken, dateOrder, onWarning, ignoreLabels: true, claims: options.claims };
-  yield await joinTexts(labels, batchesOf(options.texts, textOptions, true), [files].flat().join(", "), onWarning);
+  yield await joinTexts(labels, batchesOf(options.texts, textOptions), [files].flat().join(", "), onWarning);
 }
 
 /** All the files' posts, in input order. */
@@ -28,7 +28,14 @@ export function readPosts(files: Files, options: ReadOptions = {}): Promise<Post
 
 /** What `predict` wrote, in any format. `stance` is the predicted one. The rows need no text. */
 export async function readPredictions(file: string, options: ReadOptions = {}): Promise<PredictedPost[]> {
-  return (await collect(batchesOf(file, options, false))).map((post) => withProbabilities(post, file));
+  return (await collect(batchesOf(file, options, postSchema(options, false)))).map((post) =>
+    withProbabilities(post, file),
+  );
+}
+
+/** Every file that reading with these options opens: what an output must not replace. */
+export function inputsOf(files: Files, { claims, texts = [] }: ReadOptions): string[] {
+  return [files, texts, typeof claims === "string" ? claims : []].flat();
 }
 
 export async function collect<T>(batches: AsyncIterable<readonly T[]>): Promise<T[]> {
@@ -37,7 +44,11 @@ export async function collect<T>(batches: AsyncIterable<readonly T[]>): Promise<
   return all;
 }
 
-async function* batchesOf(files: Files, options: ReadOptions, needsText: boolean): AsyncGenerator<Post[]> {
+export async function* batchesOf(
+  files: Files,
+  options: ReadOptions,
+  schema: Schema = postSchema(options, true),
+): AsyncGenerator<Post[]> {
   const paths = [files].flat();
   if (paths.length === 0) throw new InputError("No file was given. Give a path, or - for standard input.");
   const claims = options.claims === undefined ? undefined : await claimsOf(options.claims, options);
@@ -46,7 +57,7 @@ async function* batchesOf(files: Files, options: ReadOptions, needsText: boolean
     rows: 0,
   };
   for (const path of paths) {
-    const source = new Source(path, postSchema(options, needsText), options);
+    const source = new Source(path, schema, options);
     const maker = new PostMaker(source, reading);
     let empty = true;
     for await (const entries of readEntries(source)) {
@@ -56,8 +67,8 @@ async function* batchesOf(files: Files, options: ReadOptions, needsText: boolean
       yield posts;
     }
     maker.finish();
-    if (empty && paths.length > 1) source.warn("it holds no posts.");
-    else if (empty) throw source.error("it holds no posts. Check that it is the file you meant.");
+    if (empty && paths.length > 1) source.warn(`it holds no ${schema.noun}s.`);
+    else if (empty) throw source.error(`it holds no ${schema.noun}s. Check that it is the file you meant.`);
   }
   if (reading.rows === 0) throw new InputError(`None of the ${paths.length} files holds a post.`);
 }

@@ -1,4 +1,5 @@
-import type { Post, Row } from "./types.js";
+import { namesLabel } from "./columns.js";
+import type { Claim, Post, Row } from "./types.js";
 
 /** Plain assignment would lose a column named `__proto__`. */
 export function setColumn(row: Row, name: string, value: unknown): void {
@@ -27,4 +28,19 @@ export function toRow(post: Post, added: Row = {}): Row {
     if (post.date === undefined || name.toLowerCase() !== "date") keep(name, post.columns[name]);
   }
   return row;
+}
+
+/** The post paired with a claim. Its labels were about its own claim, so for another they become `input_` columns. */
+export function withClaim(post: Post, { id: claimId, text: claim }: Claim): Post {
+  const pairing = claimId === undefined ? { claim } : { claim, claimId };
+  if (post.claim === claim) return { ...post, ...pairing };
+  const { claim: own, claimId: ownId, stance, premise, columns: others, ...rest } = post;
+  const columns: Row = {};
+  const keep = (name: string, value: unknown): void => {
+    if (value !== undefined) setColumn(columns, Object.hasOwn(columns, name) ? `input_${name}` : name, value);
+  };
+  for (const [name, value] of Object.entries({ claim: own, claim_id: ownId, stance, premise }))
+    keep(`input_${name}`, value);
+  for (const name in others) keep(namesLabel(name) ? `input_${name}` : name, others[name]);
+  return { ...rest, ...pairing, columns };
 }

@@ -43,7 +43,8 @@ export function findHeader(rows: readonly (readonly unknown[])[], source: Source
 export function noHeader(rows: readonly (readonly unknown[])[], source: Source): Error {
   const widest = rows.slice(0, HEADER_SEARCH_ROWS).reduce((a, b) => (filled(b) > filled(a) ? b : a), []);
   const cause = `no row names a column of ${source.schema.noun}s; the table begins ${listed(widest)}.`;
-  if (source.schema.noun === "claim") return source.error(`${cause} Put a header such as id,claim above it.`);
+  if (source.schema.noun !== "post")
+    return source.error(`${cause} Give it a header with "${source.schema.noun}" in it.`);
   return source.error(
     `${cause} If that is the header, choose from it with --text-column. If there is none, give one, as in ` +
       "--header id,text,stance. For a post on each line, give --format txt.",

@@ -1,7 +1,5 @@
-import { mkdtemp, open, rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { isRecord } from "../exports/platform.js";
+import { Spool } from "../spool.js";
 import type { Row } from "../types.js";
 import type { Batches } from "./write.js";
 
@@ -15,34 +13,21 @@ const LEADING = ["id", "claim", "text", "stance"];
  * cells wait in a temporary file until the header is known.
  */
 export async function* toGrid(batches: Batches): AsyncGenerator<Cell[][]> {
-  const folder = await mkdtemp(join(tmpdir(), "stancegraph-"));
-  const file = await open(join(folder, "rows"), "w+");
+  const spool = await Spool.open();
   try {
-    // Where an open file can be removed, not even a kill leaves it behind.
-    await rm(folder, { recursive: true }).catch(() => {});
-    const places = new Map([
-      ["id", 0],
-      ["text", 1],
-    ]);
-    const sizes: number[] = [];
+    const places = new Map(["id", "text"].map((name, at) => [name, at]));
     for await (const rows of batches) {
-      const bytes = Buffer.from(JSON.stringify(rows.map((row) => addCells([], row, "", places))));
-      await file.writeFile(bytes);
-      sizes.push(bytes.length);
+      await spool.append(Buffer.from(JSON.stringify(rows.map((row) => addCells([], row, "", places)))));
     }
-
     const names = [...new Set([...LEADING.filter((name) => places.has(name)), ...places.keys()])];
     const order = names.map((name) => places.get(name) ?? 0);
     yield [names];
-    let position = 0;
-    for (const size of sizes) {
-      const { buffer } = await file.read(Buffer.allocUnsafe(size), 0, size, position);
-      position += size;
-      yield (JSON.parse(buffer.toString()) as Cell[][]).map((cells) => order.map((at) => cells[at] ?? null));
+    for (let block = 0; block < spool.length; block++) {
+      const rows: Cell[][] = JSON.parse((await spool.read(block)).toString());
+      yield rows.map((cells) => order.map((at) => cells[at] ?? null));
     }
   } finally {
-    await file.close();
-    await rm(folder, { recursive: true, force: true });
+    await spool.close();
   }
 }
 

@@ -7,6 +7,17 @@ import type { Batches } from "./write.js";
 const MOST_ROWS = 1_048_576;
 const LONGEST_CELL = 32_767;
 
+/** What XML cannot hold or would change, which the library would drop, and an underscore that looks like an escape. */
+const UNSAFE = /(?![\t\n])[\p{Cc}\p{Cs}\p{Noncharacter_Code_Point}\uFFFD]|_(?=x[\da-fA-F]{4})/gu;
+
+/** ECMA-376's escape, `_xHHHH_`, for each UTF-16 unit. */
+function escaped(cell: Cell): Cell {
+  if (typeof cell !== "string") return cell;
+  const unit = (character: string): string =>
+    `_x${character.charCodeAt(0).toString(16).toUpperCase().padStart(4, "0")}_`;
+  return cell.replace(UNSAFE, (character) => character.split("").map(unit).join(""));
+}
+
 /** A workbook of one sheet. Text is stored as text, so no post is a formula and no id is rounded. */
 export async function* encodeXlsx(batches: Batches): AsyncGenerator<Uint8Array> {
   const sheet: Cell[][] = [];
@@ -17,7 +28,7 @@ export async function* encodeXlsx(batches: Batches): AsyncGenerator<Uint8Array> 
           `The row with the id ${quoted(cells[0])} has a cell of over ${figure(LONGEST_CELL)} characters`,
         );
       }
-      if (sheet.push(cells) > MOST_ROWS) throw beyondExcel(`There are over ${figure(MOST_ROWS)} rows`);
+      if (sheet.push(cells.map(escaped)) > MOST_ROWS) throw beyondExcel(`There are over ${figure(MOST_ROWS)} rows`);
     }
   }
   yield await writeWorkbook(sheet, { sheet: "posts", stickyRowsCount: 1 }).toBuffer();

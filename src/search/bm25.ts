@@ -1,0 +1,108 @@
+import { Best, type Scored } from "../posts/best.js";
+import { termsOf, termsOfWord, wordsOf } from "./terms.js";
+
+/** Lucene's variant of BM25, with the constants of bm25s. */
+const K1 = 1.5;
+const B = 0.75;
+const WORDS_REMEMBERED = 200_000;
+
+/** A word's share of a post: how many terms it has, and which of the claims' terms are among them. */
+interface Word {
+  length: number;
+  hits: number[];
+}
+
+/**
+ * BM25 for claims that are known beforehand, with no index. A first pass `count`s each post's terms. A score needs the
+ * whole collection's frequencies, so a second pass then `rank`s those counts.
+ */
+export class Bm25 {
+  private readonly termIds = new Map<string, number>();
+  /** For each term, the claims that have it, once for each time that they do. */
+  private readonly claimsWith: number[][] = [];
+  private readonly claimCount: number;
+  private readonly words = new Map<string, Word>();
+  private readonly postsWith: Float64Array;
+  private readonly frequencies: Uint32Array;
+  private posts = 0;
+  private totalLength = 0;
+
+  constructor(claims: readonly string[]) {
+    claims.forEach((claim, index) => {
+      for (const term of termsOf(claim)) {
+        if (!this.termIds.has(term)) this.termIds.set(term, this.claimsWith.push([]) - 1);
+        this.claimsWith[this.termIds.get(term) ?? 0].push(index);
+      }
+    });
+    this.claimCount = claims.length;
+    this.postsWith = new Float64Array(this.termIds.size);
+    this.frequencies = new Uint32Array(this.termIds.size);
+  }
+
+  /**
+   * Whether the post has a term of some claim. If so, `counts` gains its length, how many such terms it has, and each
+   * one's id and frequency.
+   */
+  count(text: string, counts: number[]): boolean {
+    const { frequencies } = this;
+    const found: number[] = [];
+    let length = 0;
+    for (const spelling of wordsOf(text)) {
+      const word = this.words.get(spelling) ?? this.learn(spelling);
+      length += word.length;
+      for (const term of word.hits) if (frequencies[term]++ === 0) found.push(term);
+    }
+    this.posts++;
+    this.totalLength += length;
+    if (found.length === 0) return false;
+    counts.push(length, found.length);
+    for (const term of found) {
+      counts.push(term, frequencies[term]);
+      frequencies[term] = 0;
+      this.postsWith[term]++;
+    }
+    return true;
+  }
+
+  /** Each claim's `top` posts, best first, by their places among the posts that `count` accepted. */
+  async rank(blocks: AsyncIterable<Uint32Array>, top: number): Promise<Scored<number>[][]> {
+    const idf = this.postsWith.map((posts) => Math.log(1 + (this.posts - posts + 0.5) / (posts + 0.5)));
+    const meanLength = this.totalLength / this.posts;
+    const best = Array.from({ length: this.claimCount }, () => new Best<number>(top));
+    const scores = new Float64Array(this.claimCount);
+    const touched = new Uint32Array(this.claimCount);
+    let place = 0;
+
+    const rankBlock = (counts: Uint32Array): void => {
+      for (let at = 0; at < counts.length; place++) {
+        const damping = K1 * (1 - B + (B * counts[at++]) / meanLength);
+        let claims = 0;
+        for (let terms = counts[at++]; terms > 0; terms--) {
+          const term = counts[at++];
+          const frequency = counts[at++];
+          const weight = (idf[term] * frequency) / (frequency + damping);
+          for (const claim of this.claimsWith[term]) {
+            if (scores[claim] === 0) touched[claims++] = claim;
+            scores[claim] += weight;
+          }
+        }
+        while (claims > 0) {
+          const claim = touched[--claims];
+          best[claim].add(place, scores[claim]);
+          scores[claim] = 0;
+        }
+      }
+    };
+    for await (const counts of blocks) rankBlock(counts);
+    return best.map((posts) => posts.ranked());
+  }
+
+  private learn(spelling: string): Word {
+    if (this.words.size >= WORDS_REMEMBERED) this.words.clear();
+    const terms = termsOfWord(spelling);
+    const word = { length: terms.length, hits: terms.flatMap((term) => this.termIds.get(term) ?? []) };
+    // A copy, as a slice of the file's text would keep its whole block in memory.
+    this.words.set(Buffer.from(spelling).toString(), word);
+    return word;
+  }
+}
