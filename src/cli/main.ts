@@ -1,13 +1,28 @@
 #!/usr/bin/env node
 import { createRequire } from "node:module";
 import { Command } from "commander";
+import { addDemoCommand } from "./demo.js";
+import { addEvaluateCommand } from "./evaluate.js";
 import { reportFailure } from "./failure.js";
+import { addLearnCommand } from "./learn.js";
+import { addPredictCommand } from "./predict.js";
+import { addPrepareCommand } from "./prepare.js";
+import { addSearchCommand } from "./search.js";
+import { addTrainCommand } from "./train.js";
 
 const { description, version } = createRequire(import.meta.url)("../../package.json");
 const program = new Command("stancegraph").description(description).version(version).exitOverride();
 
 // Each command loads its heavy modules inside its action, so that --help starts as fast as Node does.
-const commands: ((program: Command) => void)[] = [];
+const commands = [
+  addDemoCommand,
+  addTrainCommand,
+  addPredictCommand,
+  addEvaluateCommand,
+  addLearnCommand,
+  addPrepareCommand,
+  addSearchCommand,
+];
 for (const add of commands) add(program);
 
 // A reader such as `head` may close the pipe once it has seen enough.

@@ -38,12 +38,14 @@ export function startProgress(label: string, unit: string, resumedAt = 0): Progr
   const started = performance.now();
   let shown = started;
   let count = resumedAt;
+  let lastDetail: string | undefined;
   const seconds = (): number => (performance.now() - started) / 1000;
   const rate = (): number => (count - resumedAt) / seconds();
 
   return {
     update(done, total, detail) {
       count = done;
+      lastDetail = detail;
       if (performance.now() - shown < INTERVAL_MS || count === resumedAt) return;
       shown = performance.now();
       const parts = [
@@ -57,7 +59,8 @@ export function startProgress(label: string, unit: string, resumedAt = 0): Progr
       stderr.write(stderr.isTTY ? CLEAR_LINE + line.slice(0, (stderr.columns || 80) - 1) : `${line}\n`);
     },
     finish() {
-      note(`${label}: ${formatCount(count)} ${unit} in ${formatDuration(seconds())}, ${formatCount(rate())} ${unit}/s`);
+      const taken = `${label}: ${formatCount(count)} ${unit} in ${formatDuration(seconds())}`;
+      note([taken, `${formatCount(rate())} ${unit}/s`, lastDetail].filter(Boolean).join(", "));
     },
   };
 }

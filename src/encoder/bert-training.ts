@@ -3,12 +3,11 @@
 import type { Batch } from "../tensor/differentiate.js";
 import { dropout, dropoutFeeds } from "../tensor/dropout.js";
 import type { Graph, Value } from "../tensor/graph.js";
-import { gelu, layerNorm, linear, softmax } from "../tensor/layers.js";
+import { dense, gelu, layerNorm, softmax } from "../tensor/layers.js";
 import { total } from "../tensor/lists.js";
 import { ANY } from "../tensor/onnx.js";
 import { add, matmul, pickRows, reshape, scale, transpose } from "../tensor/ops.js";
 import type { Random } from "../tensor/random.js";
-import type { Weights } from "../tensor/tensor.js";
 import {
   type Bert,
   type BertConfig,
@@ -24,12 +23,6 @@ import type { Tokens } from "./types.js";
 
 const NOWHERE = -1;
 const MASKED = -1e9;
-
-/** The linear layer whose weight and bias are under `name`, as parameters. */
-export function dense(x: Value, weights: Weights, name: string): Value {
-  const parameter = (part: string): Value => x.graph.parameter(`${name}.${part}`, weights[`${name}.${part}`].dims);
-  return linear(x, parameter("weight"), parameter("bias"));
-}
 
 /** Each sequence's first-token vector, with every weight a parameter. `packBatch` makes the inputs. */
 export function trainableBert(graph: Graph, { config, weights }: Bert): Value {

@@ -16,11 +16,9 @@ import { packBatch, trainableBert } from "./bert-training.js";
 import { SAFETENSORS, weightsFile } from "./files.js";
 import { runByLength } from "./run.js";
 import { loadTokenizer } from "./tokenizer.js";
-import type { EncoderInput, OnProgress, RunOptions, Tokens } from "./types.js";
+import { type EncoderInput, HEAD, type OnProgress, type RunOptions, type Tokens } from "./types.js";
 
 const CHECKPOINT_EVERY_MS = 120_000;
-/** The names of an objective's own weights begin with this. */
-export const HEAD = "head.";
 
 /** What an encoder is tuned for. */
 export interface Objective {
@@ -32,7 +30,7 @@ export interface Objective {
   batches(epoch: number): { inputs: EncoderInput[]; feeds: Feeds }[];
   devInputs: EncoderInput[];
   /** From 0 to 1, higher being better. */
-  devScore(vectors: Float32Array[], head: Weights): Promise<number>;
+  devScore(vectors: Float32Array[], head: Weights): number;
 }
 
 export interface FineTuneOptions {
@@ -43,7 +41,6 @@ export interface FineTuneOptions {
   objective(bert: Bert): Objective;
   epochs: number;
   rate: number;
-  headRate: number;
   maxTokens: number;
   seed: number;
   device: Device;
@@ -122,19 +119,19 @@ async function runEpochs(
         const detail = describe(state, stepsInEpoch(), options);
         options.onProgress?.({ task: options.task, unit: "steps", done: state.step, total, detail });
       };
+      report();
       for (const { inputs, feeds } of batches.slice(stepsInEpoch())) {
         const step = ++state.step;
         const batch = packBatch(config, inputs.map(tokenize), seeded(options.seed, "dropout", step));
         const { loss, gradients } = await model.run(weights, { ...batch, feeds: { ...batch.feeds, ...feeds } });
-        const share = warmUpThenDecay(step, total);
-        const rateOf = (name: string): number => share * (name.startsWith(HEAD) ? options.headRate : options.rate);
-        adamW(weights, moments, gradients, { step, rateOf, weightDecay: 0.01, maxNorm: 1 });
+        const rate = options.rate * warmUpThenDecay(step, total);
+        adamW(weights, moments, gradients, { step, rate, weightDecay: 0.01, maxNorm: 1 });
         state.loss += loss;
         if (performance.now() - savedAt > CHECKPOINT_EVERY_MS) await checkpoint();
-        report();
+        if (stepsInEpoch() < batches.length) report();
       }
       const vectors = await encodeNow({ config, weights }, objective.devInputs.map(tokenize), options);
-      const devScore = await objective.devScore(vectors, weights);
+      const devScore = objective.devScore(vectors, weights);
       if (epochs.every((earlier) => devScore >= earlier.devScore))
         await saveState(paths.best, { ...state, moments: {} });
       epochs.push({ loss: state.loss / batches.length, devScore });

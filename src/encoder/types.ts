@@ -1,5 +1,8 @@
 import type { Device } from "../tensor/runtime.js";
 
+/** The names of the weights on top of an encoder begin with this. */
+export const HEAD = "head.";
+
 /** One text, or two that the encoder reads together. */
 export interface EncoderInput {
   text: string;

@@ -10,7 +10,7 @@ const WARM_UP_SHARE = 0.1;
 export interface AdamStep {
   /** Counted from 1. */
   step: number;
-  rateOf(parameter: string): number;
+  rate: number;
   /** Applied to matrices, not to biases and gains. */
   weightDecay: number;
   /** Gradients that are longer than this, all together, are scaled down to it. */
@@ -40,7 +40,7 @@ function update(
 
 /** One step of AdamW, in place. `moments` starts empty. A table's rows without a gradient stay as they are. */
 export function adamW(weights: Weights, moments: Weights, gradients: readonly Gradient[], options: AdamStep): void {
-  const { step, rateOf, weightDecay, maxNorm } = options;
+  const { step, rate, weightDecay, maxNorm } = options;
   const norm = Math.sqrt(total(gradients.map(({ data }) => dot(data, data))));
   if (!Number.isFinite(norm))
     throw new Error("Training diverged: a gradient is not finite. Try a lower learning rate.");
@@ -52,7 +52,6 @@ export function adamW(weights: Weights, moments: Weights, gradients: readonly Gr
     moments[`first.${parameter}`] ??= zeros(...dims);
     moments[`second.${parameter}`] ??= zeros(...dims);
     const state = [weights[parameter], moments[`first.${parameter}`], moments[`second.${parameter}`]];
-    const rate = rateOf(parameter);
     const keep = dims.length > 1 ? 1 - rate * weightDecay : 1;
     update(
       state.map((tensor) => tensor.data.subarray(offset)),

@@ -2,6 +2,7 @@
 import type { Value } from "./graph.js";
 import type { OnnxWriter } from "./onnx.js";
 import { multiply, scale, sumAll } from "./ops.js";
+import { dot, rowOf, type Weights } from "./tensor.js";
 
 function sumRows(onnx: OnnxWriter, x: string): string {
   return onnx.op("ReduceSum", [x, onnx.integers(0)], { keepdims: 0 });
@@ -11,9 +12,10 @@ function reduceLast(onnx: OnnxWriter, type: "ReduceSum" | "ReduceMean", x: strin
   return onnx.op(type, [x, onnx.integers(-1)]);
 }
 
-/** `x` is rows × inputs, and `weight` outputs × inputs, as PyTorch keeps it. */
-export function linear(x: Value, weight: Value, bias: Value): Value {
+/** The linear layer under `name`, as parameters. `x` is rows × inputs; the weight is outputs × inputs, as in PyTorch. */
+export function dense(x: Value, weights: Weights, name: string): Value {
   const { onnx } = x.graph;
+  const [weight, bias] = [`${name}.weight`, `${name}.bias`].map((part) => x.graph.parameter(part, weights[part].dims));
   return x.graph.record(
     onnx.op("Gemm", [x.name, weight.name, bias.name], { transB: 1 }),
     [x.dims[0], weight.dims[0]],
@@ -21,6 +23,12 @@ export function linear(x: Value, weight: Value, bias: Value): Value {
     [weight, (dy) => onnx.op("Gemm", [dy, x.name], { transA: 1 })],
     [bias, (dy) => sumRows(onnx, dy)],
   );
+}
+
+/** The same layer on one vector, outside any graph. */
+export function applyDense(x: Float32Array, weights: Weights, name: string): Float32Array {
+  const weight = weights[`${name}.weight`];
+  return weights[`${name}.bias`].data.map((bias, output) => bias + dot(x, rowOf(weight, output)));
 }
 
 /** Normalises each row of a matrix. */

@@ -1,0 +1,28 @@
+import type { Command } from "commander";
+import { counted } from "../posts/wording.js";
+import type { LearnOptions } from "../systems/model.js";
+import type { RunOptions } from "../systems/system.js";
+import { addInputOptions } from "./input-options.js";
+import { addRunOptions, withReporting } from "./tasks.js";
+
+async function run(folder: string, files: string[], options: LearnOptions & RunOptions): Promise<void> {
+  const { loadModel } = await import("../systems/model.js");
+  const { added, relabelled, newClaims } = await withReporting(async (reporting) => {
+    const model = await loadModel(folder, { ...options, ...reporting });
+    return model.learn(files, options).finally(model.close);
+  });
+  const changes = `${counted(added, "post")} and ${counted(newClaims.length, "claim")}`;
+  console.log(`Added ${changes} to ${folder}, and relabelled ${counted(relabelled, "post")}.`);
+}
+
+export function addLearnCommand(program: Command): void {
+  const command = program
+    .command("learn")
+    .description("add labelled posts to a model's graphs, with no training")
+    .argument("<model>", "the model's folder, which is changed")
+    .argument("<file...>", "labelled posts, or - for standard input")
+    .option("--predicted", "label the posts with the model, and add those that accept or reject")
+    .option("--claims <file>", "the claims, for posts that name theirs by id")
+    .option("--claim <text>", "the claim, for posts that name none");
+  addInputOptions(addRunOptions(command)).action(run);
+}

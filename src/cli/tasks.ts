@@ -1,0 +1,41 @@
+import { type Command, Option } from "commander";
+import type { OnProgress } from "../encoder/types.js";
+import { DEVICES, PRECISIONS } from "../systems/names.js";
+import { addEngineOptions } from "./engine-options.js";
+import { type Progress, startProgress, warn } from "./progress.js";
+
+/** Adds the options that say where a model runs. */
+export function addRunOptions(command: Command): Command {
+  return addEngineOptions(command)
+    .addOption(new Option("--device <name>", "where encoders run").choices(DEVICES).default("auto"))
+    .addOption(new Option("--precision <name>", "of encoding on the CPU").choices(PRECISIONS).default("int8"));
+}
+
+export function repeatable(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}
+
+export interface Reporting {
+  onProgress: OnProgress;
+  onWarning(message: string): void;
+}
+
+/** Runs `work` with its warnings and its tasks' progress going to standard error. */
+export async function withReporting<T>(work: (reporting: Reporting) => Promise<T>): Promise<T> {
+  let current: { task: string; progress: Progress } | undefined;
+  const finish = (): void => {
+    current?.progress.finish();
+    current = undefined;
+  };
+  const onProgress: OnProgress = ({ task, unit, done, total, detail }) => {
+    if (current?.task !== task) {
+      finish();
+      current = { task, progress: startProgress(task, unit, done) };
+    }
+    current.progress.update(done, total, detail);
+    if (done === total) finish();
+  };
+  const result = await work({ onProgress, onWarning: warn });
+  finish();
+  return result;
+}

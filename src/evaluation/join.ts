@@ -1,0 +1,33 @@
+import { InputError } from "../engine/errors.js";
+import { duplicateKey } from "../posts/checks.js";
+import { type Post, type PredictedPost, STANCES } from "../posts/types.js";
+import { quoted } from "../posts/wording.js";
+import { groupBy } from "../tensor/lists.js";
+import type { Judged } from "./metrics.js";
+
+/** Gives each labelled post its prediction, by id and claim. Repeats are matched in their order. */
+export function joinPredictions(posts: readonly Post[], predictions: readonly PredictedPost[], name: string): Judged[] {
+  const byClaim = [posts, predictions].every((rows) => rows.some(({ claim }) => claim !== undefined));
+  const keyOf = ({ id, claim = "" }: Post): string => (byClaim ? `${duplicateKey(claim)}\n${id}` : String(id));
+  const predicted = groupBy(predictions, keyOf);
+
+  return [...groupBy(posts, keyOf)].flatMap(([key, repeats]) => {
+    const [rows, labelled] = [predicted.get(key) ?? [], repeats.filter(({ stance }) => stance)];
+    if (labelled.length === 0) return [];
+    // The predictions may have been made for all the posts, or for the labelled ones alone.
+    const matched = rows.length === labelled.length ? labelled : repeats;
+    const fault = (cause: string): InputError => {
+      const [{ id, claim }] = repeats;
+      const post = `post ${quoted(id)}${claim ? ` on ${quoted(claim)}` : ""}`;
+      return new InputError(`${name} has ${cause} for ${post}. Run predict on the file that is being scored.`);
+    };
+    if (rows.length !== matched.length)
+      throw fault(rows.length === 0 ? "no row" : `${rows.length} rows, not ${matched.length},`);
+    return matched.flatMap(({ claim, stance: truth }, at) => {
+      const { stance, probabilities, claim: predictedClaim = "" } = rows[at];
+      if (!truth) return [];
+      if (!stance || !STANCES.includes(stance)) throw fault("no stance");
+      return { claim: claim ?? predictedClaim, truth, predicted: stance, confidence: probabilities?.[stance] };
+    });
+  });
+}

@@ -1,0 +1,13 @@
+export type { ProgressEvent } from "./encoder/types.js";
+export { BackendError, InputError } from "./engine/errors.js";
+export type { Evaluation } from "./evaluation/metrics.js";
+export { readClaims, readPosts, streamPosts, writeRows } from "./posts/index.js";
+export { type Claim, type Post, type ReadOptions, STANCES, type Stance } from "./posts/types.js";
+export { type EvaluateOptions, evaluate } from "./systems/evaluate.js";
+export type { PostSource } from "./systems/input.js";
+export { type LearnOptions, loadModel, loadNliModel, type Model } from "./systems/model.js";
+export type { ModelInfo } from "./systems/model-folder.js";
+export type { PredictOptions } from "./systems/predict.js";
+export type { Prediction } from "./systems/stream.js";
+export type { Evidence, Learned, RunOptions } from "./systems/system.js";
+export { type TrainOptions, train } from "./systems/train.js";

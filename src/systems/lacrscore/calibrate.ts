@@ -1,0 +1,64 @@
+import type { Engine } from "../../engine/types.js";
+import { type Calibration, calibrate, type Example, logitsOf, logLoss } from "../../evaluation/calibration.js";
+import { macroF1 } from "../../evaluation/scores.js";
+import { searchThresholds } from "../../evaluation/thresholds.js";
+import { groupBy, indexOfLargest } from "../../tensor/lists.js";
+import { rowOf, takeRows } from "../../tensor/tensor.js";
+import { membersOf, openClaimGraph } from "./claim-graph.js";
+import { relationsOf } from "./projection.js";
+import type { Graphs, State } from "./state.js";
+
+/** The views that have a say on a claim. A frozen one has none on a claim it was not trained on, unless it is alone. */
+export function speakingViews({ views }: Graphs, trained: boolean): number[] {
+  const tuned = [...views.keys()].filter((at) => views[at].kind !== "frozen");
+  return trained || tuned.length === 0 ? [...views.keys()] : tuned;
+}
+
+/** Every view's scores for the labelled posts that no head was fitted on. */
+export async function devExamples(engine: Engine, state: Graphs): Promise<Example[]> {
+  const { posts, views, stances } = state;
+  const dev = [...posts.keys()].filter(
+    (at) => ["dev", "learned"].includes(posts[at].role) && stances.includes(posts[at].truth),
+  );
+  const [members, examples] = [membersOf(state), [] as Example[]];
+  for (const [claim, places] of groupBy(dev, (at) => posts[at].claim)) {
+    const byView: number[][][] = [];
+    for (const view of views) {
+      const graph = await openClaimGraph(engine, state, view, relationsOf(rowOf(view.claims, claim)), members(claim));
+      byView.push(await graph.scores(takeRows(view.posts, places).data).finally(graph.close));
+    }
+    for (const [at, place] of places.entries()) {
+      examples.push({ claim, truth: posts[place].truth, scores: byView.map((scores) => scores[at]) });
+    }
+  }
+  return examples;
+}
+
+export interface Calibrated {
+  state: State;
+  devLoss: number;
+  /** Absent without dev posts. */
+  devMacroF1?: number;
+}
+
+/** Fits the views' weights and the thresholds on dev. */
+export async function calibrated(engine: Engine, state: Graphs): Promise<Calibrated> {
+  const examples = await devExamples(engine, state);
+  const ofTrained = examples.filter(({ claim }) => claim < state.trainedClaims);
+  const fitFor = (chosen: Example[], views: number[]): Calibration => {
+    const heard = chosen.map((example) => ({ ...example, scores: views.map((view) => example.scores[view]) }));
+    const asInPaper = state.views[0].kind === "paper";
+    return asInPaper ? searchThresholds(heard, state.stances) : calibrate(heard, views.length, state.stances);
+  };
+  const trained = fitFor(ofTrained, speakingViews(state, true));
+  const other = fitFor(examples, speakingViews(state, false));
+  const outcomes = ofTrained.map((example) => ({
+    truth: example.truth,
+    predicted: indexOfLargest(logitsOf(trained, example)),
+  }));
+  return {
+    state: { ...state, calibrations: { trained, other } },
+    devLoss: logLoss(trained, ofTrained),
+    devMacroF1: outcomes.length > 0 ? macroF1(outcomes) : undefined,
+  };
+}

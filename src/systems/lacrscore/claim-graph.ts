@@ -1,0 +1,89 @@
+// A claim's graph of known posts (SMKG) in one view, on the engine.
+import type { Acs, Engine, FixedGraph } from "../../engine/types.js";
+import { NONE } from "../../evaluation/scores.js";
+import { groupBy, mean } from "../../tensor/lists.js";
+import { takeRows } from "../../tensor/tensor.js";
+import { CORE, type Relations } from "./projection.js";
+import type { Graphs, View } from "./state.js";
+
+/** The most posts in a pool, or in the graph that a claim without known posts borrows from the others. */
+const SAMPLE = 2048;
+/** How many of the pool's posts tell what its chains add. */
+const PROBES = 128;
+
+/** Places among the stored posts. */
+export interface Members {
+  known: number[];
+  pool: number[];
+}
+
+/** Gives each claim's members. A claim that has too few of its own borrows a sample of all claims' posts. */
+export function membersOf({ posts }: Graphs): (claim: number) => Members {
+  // Hashes are as good as random, and give the same sample whatever the posts' order.
+  const sample = (places: number[]): number[] =>
+    places
+      .toSorted((a, b) => Number(posts[a].hash > posts[b].hash) - Number(posts[a].hash < posts[b].hash))
+      .slice(0, SAMPLE);
+  const withStance = (places: number[]): number[] => places.filter((at) => posts[at].truth !== NONE);
+  const inGraphs = [...posts.keys()].filter((at) => posts[at].role !== "dev");
+  const byClaim = groupBy(inGraphs, (at) => posts[at].claim);
+  const borrowed = { known: sample(withStance(inGraphs)), pool: sample(inGraphs) };
+  return (claim) => {
+    const own = byClaim.get(claim) ?? [];
+    const known = withStance(own);
+    return { known: known.length > 0 ? known : borrowed.known, pool: own.length > 1 ? sample(own) : borrowed.pool };
+  };
+}
+
+export interface ClaimGraph {
+  /** For each post: L × ACS* for Accept and for Reject, and the threshold that they must pass. */
+  scores(unknown: Float32Array): Promise<number[][]>;
+  /** For each post, the `count` known posts that it agrees with most, as places among the stored posts. */
+  closest(unknown: Float32Array, count: number): Promise<{ place: number; score: number }[][]>;
+  close(): void;
+}
+
+export async function openClaimGraph(
+  engine: Engine,
+  state: Graphs,
+  view: View,
+  { agree, disagree, threshold }: Relations,
+  members: Members,
+): Promise<ClaimGraph> {
+  const { model, dim, maxChain, chains } = state;
+  const [space, width] = [{ model, dim, core: view.head[CORE]?.data }, view.posts.dims[1]];
+  const known = takeRows(view.posts, members.known).data;
+  const knownStances = Uint8Array.from(members.known, (at) => state.posts[at].truth);
+  const graph: FixedGraph = { ...space, agree, disagree, known, knownStances, maxChain };
+  const pool = maxChain > 1 ? takeRows(view.posts, members.pool).data : undefined;
+  const prepared = await engine.prepare({ ...graph, pool });
+
+  // Chains add about L²/2 link scores to L × ACS*. Taking off what they add on average keeps one threshold for any L.
+  let chainShift = 0;
+  if (pool) {
+    const unknown = pool.slice(0, PROBES * width);
+    const [chained, direct] = [await prepared.acs(unknown), await engine.acs({ ...graph, unknown, maxChain: 1 })];
+    chainShift = mean(Array.from(chained.accept, (score, at) => maxChain * score - direct.accept[at]));
+  }
+  const toScores = ({ accept, reject }: Acs, length: number, shift: number): number[][] =>
+    Array.from(accept, (score, at) => [length * score - shift, length * reject[at] - shift, threshold]);
+
+  return {
+    async scores(unknown) {
+      const acs = await (chains === "pool" ? prepared.acs(unknown) : engine.acs({ ...graph, unknown }));
+      const hasChains = chains === "pool" || unknown.length > width;
+      return hasChains ? toScores(acs, maxChain, chainShift) : toScores(acs, 1, 0);
+    },
+    async closest(unknown, count) {
+      const k = Math.min(count, members.known.length);
+      const { indices, scores } = await engine.topK({ ...space, relation: agree, heads: unknown, tails: known }, k);
+      return Array.from({ length: unknown.length / width }, (_, post) =>
+        Array.from({ length: k }, (_, rank) => ({
+          place: members.known[indices[post * k + rank]],
+          score: scores[post * k + rank],
+        })),
+      );
+    },
+    close: () => prepared.close(),
+  };
+}

@@ -1,0 +1,57 @@
+// LACRscore (Weinzierl and Harabagiu, 2022): a post takes the stance that is most consistent with the known posts.
+import { stat } from "node:fs/promises";
+import pLimit from "p-limit";
+import { createEngine } from "../../engine/engine.js";
+import type { Runtime, Scorer, System } from "../system.js";
+import { learnPosts } from "./learn.js";
+import { encoderFolder, openViewEncoder } from "./reading.js";
+import { scoreWith } from "./scorer.js";
+import { readState, type State, stateFile, writeState } from "./state.js";
+
+async function versionOf(folder: string): Promise<string> {
+  const { ino, size, mtimeMs } = await stat(stateFile(folder));
+  return `${ino} ${size} ${mtimeMs}`;
+}
+
+async function open(folder: string, runtime: Runtime): Promise<Scorer> {
+  let [version, state] = [await versionOf(folder), await readState(folder)];
+  const encoders = await Promise.all(
+    state.views.map(({ kind }, at) => openViewEncoder(kind, encoderFolder(folder, at), runtime)),
+  );
+  const machinery = { encoders, engine: await createEngine(runtime) };
+  const inTurn = pLimit(1);
+  const viewOf = (current: State) => ({
+    version,
+    claims: current.claims,
+    trainedOn: new Set(current.posts.filter(({ role }) => role !== "dev").map(({ hash }) => hash)),
+    score: scoreWith(current, machinery),
+  });
+
+  const scorer: Scorer = {
+    ...viewOf(state),
+    precision: encoders[0].precision,
+    needsWholeInput: state.chains === "batch",
+    learn: (posts, predicted) =>
+      inTurn(async () => {
+        const result = await learnPosts(state, machinery, posts, predicted);
+        if ((await versionOf(folder)) !== version) {
+          throw new Error(
+            `${folder} was changed by another run in the meantime, so nothing was learned. Run it again.`,
+          );
+        }
+        await writeState(folder, result.state);
+        [version, state] = [await versionOf(folder), result.state];
+        Object.assign(scorer, viewOf(state));
+        return result.learned;
+      }),
+    async close() {
+      await Promise.all([machinery.engine, ...encoders].map((part) => part.close()));
+    },
+  };
+  return scorer;
+}
+
+export const lacrscore: System = {
+  train: async (job) => (await import("./train.js")).trainLacrscore(job),
+  open,
+};

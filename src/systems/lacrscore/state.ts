@@ -1,0 +1,82 @@
+// All of a trained LACRscore but its encoders. It is one file, so that `learn` changes it in one step.
+import { join } from "node:path";
+import type { LinkModel } from "../../engine/link-models.js";
+import type { Calibration } from "../../evaluation/calibration.js";
+import { duplicateKey } from "../../posts/checks.js";
+import { groupBy } from "../../tensor/lists.js";
+import { readSafetensors, writeSafetensors } from "../../tensor/safetensors.js";
+import { type Tensor, underPrefix, type Weights, withPrefix } from "../../tensor/tensor.js";
+import type { Settings } from "../settings.js";
+import type { ViewPlan } from "./presets.js";
+
+export interface StoredPost {
+  id: string;
+  claim: number;
+  truth: number;
+  hash: string;
+  text?: string;
+  /** `train` and `predicted` posts are in the graph, `dev` posts calibrate, and `learned` posts do both. */
+  role: "train" | "dev" | "learned" | "predicted";
+}
+
+export interface View {
+  kind: ViewPlan["kind"];
+  head: Weights;
+  /** The knowledge embedding of each stored post. */
+  posts: Tensor;
+  /** Each claim's relations and threshold. */
+  claims: Tensor;
+}
+
+export interface State {
+  model: LinkModel;
+  dim: number;
+  maxChain: number;
+  chains: Settings["chains"];
+  keepText: boolean;
+  /** The stances that training saw. */
+  stances: number[];
+  claims: string[];
+  /** The heads were trained on the first so many claims. The others came later. */
+  trainedClaims: number;
+  posts: StoredPost[];
+  views: View[];
+  /** For the trained claims, and for the others, on which fewer views speak. */
+  calibrations: { trained: Calibration; other: Calibration };
+}
+
+/** A state before, or while, it is calibrated. */
+export type Graphs = Omit<State, "calibrations">;
+
+/** Claims that differ only in case or spacing are one claim, under its first spelling. */
+export function distinctClaims(claims: readonly string[]): string[] {
+  return [...groupBy(claims, duplicateKey).values()].map(([first]) => first);
+}
+
+export const NEW_CLAIM = -1;
+
+/** Gives a claim's place among `claims`, or `NEW_CLAIM`. */
+export function claimNumbering(claims: readonly string[]): (claim: string) => number {
+  const numbers = new Map(claims.map((claim, at) => [duplicateKey(claim), at]));
+  return (claim) => numbers.get(duplicateKey(claim)) ?? NEW_CLAIM;
+}
+
+export function stateFile(folder: string): string {
+  return join(folder, "graphs.safetensors");
+}
+
+export async function writeState(folder: string, { views, ...facts }: State): Promise<void> {
+  const tensors = views.map(({ head, posts, claims }, at) => withPrefix(`view${at}.`, { ...head, posts, claims }));
+  const state = JSON.stringify({ ...facts, kinds: views.map(({ kind }) => kind) });
+  await writeSafetensors(stateFile(folder), { weights: Object.assign({}, ...tensors), metadata: { state } });
+}
+
+export async function readState(folder: string): Promise<State> {
+  const { weights, metadata } = await readSafetensors(stateFile(folder));
+  const { kinds, ...facts } = JSON.parse(metadata.state);
+  const views = (kinds as View["kind"][]).map((kind, at) => {
+    const { posts, claims, ...head } = underPrefix(`view${at}.`, weights);
+    return { kind, head, posts, claims };
+  });
+  return { ...facts, views };
+}

@@ -1,0 +1,104 @@
+import { join } from "node:path";
+import type { Bert } from "../../encoder/bert.js";
+import { copyEncoder } from "../../encoder/files.js";
+import { type FineTuned, fineTune, type Objective } from "../../encoder/fine-tune.js";
+import { locateEncoder } from "../../encoder/locate.js";
+import type { Precision } from "../../encoder/types.js";
+import { applyDense } from "../../tensor/layers.js";
+import { stack } from "../../tensor/tensor.js";
+import { hashOf } from "../hash.js";
+import { stanceObjective } from "../stance-objective.js";
+import type { TrainingJob } from "../system.js";
+import { fitHead } from "./fit-head.js";
+import { marginObjective } from "./margin-objective.js";
+import type { ViewPlan } from "./presets.js";
+import { CLAIM, embedPost, POST } from "./projection.js";
+import { inputOf, openViewEncoder, TUNED_TOKENS } from "./reading.js";
+import type { View } from "./state.js";
+
+/** A labelled post with its claim and stance as numbers. */
+export interface Numbered {
+  text: string;
+  claim: number;
+  truth: number;
+}
+
+export interface Data {
+  claims: string[];
+  train: Numbered[];
+  dev: Numbered[];
+}
+
+export interface TrainedView {
+  view: View;
+  report: { encoder: string; kind: string; precision: Precision; epochs?: FineTuned["epochs"] };
+}
+
+function tune(
+  plan: ViewPlan,
+  base: string,
+  data: Data,
+  { settings, runtime, checkpoints }: TrainingJob,
+): Promise<FineTuned> {
+  const { seed, ke: model, dim } = settings;
+  const examples = (posts: Numbered[]) =>
+    posts.map(({ text, claim, truth }) => ({ input: inputOf(plan.kind, { text, claim: data.claims[claim] }), truth }));
+  const objective = (bert: Bert): Objective =>
+    plan.kind === "paper"
+      ? marginObjective(bert, { ...data, model, dim, seed })
+      : stanceObjective(bert, examples(data.train), examples(data.dev), seed);
+  // A checkpoint serves only a run that would have made the same one.
+  const folder = join(checkpoints, hashOf([plan, data, seed, runtime.device, plan.kind === "paper" && [model, dim]]));
+  const task = `Tuning ${plan.encoder}`;
+  return fineTune({ ...runtime, ...plan, base, folder, objective, seed, task, maxTokens: TUNED_TOKENS });
+}
+
+/** Tunes the view's encoder if it is to be, puts it in `folder`, fits its head, and embeds train then dev. */
+export async function trainView(plan: ViewPlan, data: Data, folder: string, job: TrainingJob): Promise<TrainedView> {
+  const { settings, runtime } = job;
+  const { kind } = plan;
+  const base = await locateEncoder(plan.encoder, runtime.onProgress);
+  const tuned = kind === "frozen" ? undefined : await tune(plan, base, data, job);
+  await copyEncoder(tuned?.encoder ?? base, folder);
+
+  const posts = [...data.train, ...data.dev];
+  const encoder = await openViewEncoder(kind, folder, runtime);
+  const report = (share: number): void =>
+    runtime.onProgress?.({
+      task: `Encoding with ${plan.encoder}`,
+      unit: "posts",
+      done: Math.floor(share * posts.length),
+      total: posts.length,
+    });
+  report(0);
+  const [claims, vectors] = await Promise.all([
+    encoder.vectors(data.claims.map((text) => ({ text }))),
+    encoder.vectors(
+      posts.map(({ text, claim }) => inputOf(kind, { text, claim: data.claims[claim] })),
+      report,
+    ),
+  ]).finally(encoder.close);
+
+  const samples = data.train.map((post, at) => ({ ...post, vector: vectors[at] }));
+  const shape = { model: settings.ke, dim: settings.dim };
+  const head =
+    tuned && kind === "paper"
+      ? tuned.head
+      : await fitHead(samples, claims, { ...shape, perClaim: kind === "frozen", seed: settings.seed });
+  const widthOf = (layer: string): number => head[`${layer}.bias`].dims[0];
+  return {
+    view: {
+      kind,
+      head,
+      posts: stack(
+        posts.map(({ claim }, at) => embedPost(head, vectors[at], claim)),
+        widthOf(POST),
+      ),
+      claims: stack(
+        claims.map((vector) => applyDense(vector, head, CLAIM)),
+        widthOf(CLAIM),
+      ),
+    },
+    report: { encoder: plan.encoder, kind, precision: encoder.precision, epochs: tuned?.epochs },
+  };
+}

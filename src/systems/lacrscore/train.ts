@@ -1,0 +1,94 @@
+import { locateEncoder } from "../../encoder/locate.js";
+import { createEngine } from "../../engine/engine.js";
+import { InputError } from "../../engine/errors.js";
+import { NONE } from "../../evaluation/scores.js";
+import { STANCES } from "../../posts/types.js";
+import { groupBy } from "../../tensor/lists.js";
+import { postHash } from "../hash.js";
+import type { LabelledPost, TrainingJob, TrainingReport } from "../system.js";
+import { type Calibrated, calibrated } from "./calibrate.js";
+import { chainLengths, viewPlans } from "./presets.js";
+import { encoderFolder } from "./reading.js";
+import { claimNumbering, distinctClaims, type Graphs, type StoredPost, writeState } from "./state.js";
+import { type Data, type TrainedView, trainView } from "./train-view.js";
+
+/** A longer chain is taken only if it lowers the dev loss by more than this. */
+const WORTH_A_CHAIN = 0.005;
+
+function numbered({ train, dev }: TrainingJob): Data {
+  const claims = distinctClaims([...train, ...dev].map(({ claim }) => claim));
+  const numberOf = claimNumbering(claims);
+  const number = ({ text, claim, stance }: LabelledPost) => ({
+    text,
+    claim: numberOf(claim),
+    truth: STANCES.indexOf(stance),
+  });
+  return { claims, train: train.map(number), dev: dev.map(number) };
+}
+
+function graphsOf(job: TrainingJob, data: Data, views: TrainedView[]): Omit<Graphs, "maxChain"> {
+  const { ke: model, dim, chains, keepText } = job.settings;
+  const stored = (role: "train" | "dev"): StoredPost[] =>
+    job[role].map((post, at) => {
+      const { claim, truth } = data[role][at];
+      return {
+        id: post.id,
+        claim,
+        truth,
+        hash: postHash(post),
+        role,
+        ...(keepText && role === "train" && { text: post.text }),
+      };
+    });
+  return {
+    model,
+    dim,
+    chains,
+    keepText,
+    stances: [...new Set(data.train.map(({ truth }) => truth))].sort(),
+    claims: data.claims,
+    trainedClaims: new Set(data.train.map(({ claim }) => claim)).size,
+    posts: [...stored("train"), ...stored("dev")],
+    views: views.map(({ view }) => view),
+  };
+}
+
+function checkLinks({ train }: Data): void {
+  const known = groupBy(
+    train.filter(({ truth }) => truth !== NONE),
+    ({ claim }) => claim,
+  );
+  if ([...known.values()].some((posts) => posts.length > 1)) return;
+  throw new InputError(
+    "No claim has two training posts that accept or reject it, so there are no links to learn. Label more posts.",
+  );
+}
+
+export async function trainLacrscore(job: TrainingJob): Promise<TrainingReport> {
+  const { settings, runtime, folder } = job;
+  const [data, plans] = [numbered(job), viewPlans(settings)];
+  checkLinks(data);
+  // What can fail does so before the long work starts.
+  const engine = await createEngine(runtime);
+  try {
+    for (const { encoder } of plans) await locateEncoder(encoder, runtime.onProgress);
+    const views: TrainedView[] = [];
+    for (const [at, plan] of plans.entries()) views.push(await trainView(plan, data, encoderFolder(folder, at), job));
+
+    const graphs = graphsOf(job, data, views);
+    const tried: Calibrated[] = [];
+    for (const maxChain of chainLengths(settings)) tried.push(await calibrated(engine, { ...graphs, maxChain }));
+    const { state, devMacroF1 } = tried.reduce((best, next) =>
+      next.devLoss < best.devLoss - WORTH_A_CHAIN ? next : best,
+    );
+    await writeState(folder, state);
+    return {
+      devMacroF1,
+      views: views.map(({ report }, at) => ({ ...report, weight: state.calibrations.trained.weights[at] })),
+      maxChain: state.maxChain,
+      devLossByChain: Object.fromEntries(tried.map(({ state: { maxChain }, devLoss }) => [maxChain, devLoss])),
+    };
+  } finally {
+    await engine.close();
+  }
+}

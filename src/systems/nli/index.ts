@@ -1,0 +1,45 @@
+// NLI-Tweet-MisT: does the post entail the claim? It needs no labels.
+import { join } from "node:path";
+import { cached } from "../../encoder/cached.js";
+import { openEncoder } from "../../encoder/encoder.js";
+import { CONFIG, copyEncoder, readJson } from "../../encoder/files.js";
+import { locateEncoder } from "../../encoder/locate.js";
+import { InputError } from "../../engine/errors.js";
+import { softmax } from "../../evaluation/calibration.js";
+import type { Runtime, Scorer, System } from "../system.js";
+import { NLI_ENCODER, nliOutputs } from "./labels.js";
+
+const ENCODER_FOLDER = "encoder";
+
+async function locateNli(source: string, runtime: Runtime): Promise<{ folder: string; outputs: number[] }> {
+  const folder = await locateEncoder(source, runtime.onProgress);
+  const outputs = nliOutputs(await readJson(folder, CONFIG));
+  if (outputs) return { folder, outputs };
+  throw new InputError(
+    `${source} does not classify into entailment, contradiction and neutral. Use one that does, such as ${NLI_ENCODER}.`,
+  );
+}
+
+export async function openNli(source: string, runtime: Runtime): Promise<Scorer> {
+  const { folder, outputs } = await locateNli(source, runtime);
+  const encoder = cached(await openEncoder(folder, { ...runtime, output: "logits" }));
+  return {
+    version: folder,
+    precision: encoder.precision,
+    trainedOn: new Set(),
+    async score(queries, evidence) {
+      if (evidence > 0) throw new InputError("The nli system has no known posts to give as evidence. Train a model.");
+      const logits = await encoder.vectors(queries.map(({ text, claim }) => ({ text, pair: claim })));
+      return logits.map((row) => ({ probabilities: softmax(outputs.map((output) => row[output])) }));
+    },
+    close: encoder.close,
+  };
+}
+
+export const nli: System = {
+  async train({ settings: { encoder = NLI_ENCODER }, runtime, folder }) {
+    await copyEncoder((await locateNli(encoder, runtime)).folder, join(folder, ENCODER_FOLDER));
+    return { encoder };
+  },
+  open: (folder, runtime) => openNli(join(folder, ENCODER_FOLDER), runtime),
+};

@@ -1,0 +1,10 @@
+export const NLI_ENCODER = "cross-encoder/nli-MiniLM2-L6-H768";
+
+/** In the order of `STANCES`: entailment is Accept, contradiction is Reject. */
+const LABELS = [/^entail/i, /^contradict/i, /^neutral/i];
+
+/** Which of a classifier's outputs stands for each stance, if it is a classifier for inference. */
+export function nliOutputs({ id2label = {} }: { id2label?: Record<string, string> }): number[] | undefined {
+  const outputs = LABELS.map((label) => Object.keys(id2label).find((output) => label.test(id2label[output])));
+  return outputs.includes(undefined) ? undefined : outputs.map(Number);
+}

@@ -1,0 +1,23 @@
+import { InputError } from "../engine/errors.js";
+import type { Post } from "../posts/types.js";
+import { quoted } from "../posts/wording.js";
+import { type ClaimedPost, givenClaims, type InputOptions } from "./input.js";
+
+/**
+ * Which claims each post is scored against. `claim` holds for every post. Otherwise a post keeps the claim that it
+ * names, as in what `search` writes, and one that names none gets all of `claims`, or else all of the model's.
+ */
+export async function claimPairing(
+  options: InputOptions,
+  modelClaims: readonly string[],
+): Promise<(post: Post) => ClaimedPost[]> {
+  const given = await givenClaims(options);
+  const [claims, overrides] = [given.length > 0 ? given : modelClaims, [options.claim ?? []].flat().length > 0];
+  return (post) => {
+    if (post.claim !== undefined && !overrides) return [post as ClaimedPost];
+    if (claims.length === 0) throw new InputError(`Post ${quoted(post.id)} names no claim. Give --claim or --claims.`);
+    // The post's own claim stays in the output, among its other columns.
+    const columns = post.claim === undefined ? post.columns : { claim: post.claim, ...post.columns };
+    return claims.map((claim) => ({ ...post, columns, claim }));
+  };
+}

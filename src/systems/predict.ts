@@ -1,0 +1,88 @@
+import { statSync } from "node:fs";
+import { duplicateKey } from "../posts/checks.js";
+import { checkOutput, writeRows } from "../posts/output/write.js";
+import { streamPosts } from "../posts/read.js";
+import { quoted } from "../posts/wording.js";
+import { type ClaimedPost, type InputOptions, isFiles, type PostSource, postsOf, withClaimsRead } from "./input.js";
+import { type Journal, openJournal } from "./journal.js";
+import { claimPairing } from "./pairs.js";
+import { checkCount } from "./runtime.js";
+import { type Prediction, streamPredictions } from "./stream.js";
+import type { RunOptions, Scorer } from "./system.js";
+
+const MOST_NEW_CLAIMS_NAMED = 5;
+
+export interface PredictOptions extends InputOptions, Pick<RunOptions, "onProgress"> {
+  /** Adds to each row this many known posts that the post agrees with most. */
+  evidence?: number;
+}
+
+/** Tells of each claim that the model has no labelled posts for, once. */
+function newClaimWatch({ claims }: Scorer, { onWarning }: PredictOptions): (claim: string) => void {
+  const met = new Set(claims?.map(duplicateKey));
+  let room = claims && onWarning ? MOST_NEW_CLAIMS_NAMED + 1 : 0;
+  return (claim) => {
+    if (room === 0 || met.has(duplicateKey(claim))) return;
+    met.add(duplicateKey(claim));
+    const which = --room > 0 ? `The claim ${quoted(claim)} is` : "More claims are";
+    onWarning?.(
+      `${which} new to this model, so expect more mistakes there. Labelled posts for "learn" or "train" help.`,
+    );
+  };
+}
+
+function filesRead(source: PostSource, { claims, texts }: InputOptions): string[] {
+  return [isFiles(source) ? source : [], typeof claims === "string" ? claims : [], texts ?? []].flat();
+}
+
+/** A row for each post and claim, in input order, a chunk at a time. */
+export async function* predictRows(
+  scorer: Scorer,
+  source: PostSource,
+  given: PredictOptions,
+  journal?: Journal,
+): AsyncGenerator<Prediction[]> {
+  const options = await withClaimsRead(given);
+  const { evidence = 0, onProgress } = options;
+  checkCount("evidence", evidence, 0);
+  const pairsOf = await claimPairing(options, scorer.claims ?? []);
+  const read = async (how: InputOptions) => (isFiles(source) ? streamPosts(source, how) : [await postsOf(source, how)]);
+
+  // Reading is cheap beside encoding. A first pass gives the time left, and meets a broken row before the long work.
+  let total: number | undefined;
+  if (onProgress && filesRead(source, options).every((file) => statSync(file, { throwIfNoEntry: false })?.isFile())) {
+    total = 0;
+    for await (const posts of await read({ ...options, onWarning: undefined })) {
+      for (const post of posts) total += pairsOf(post).length;
+    }
+  }
+  async function* pairs(): AsyncGenerator<ClaimedPost> {
+    const watch = newClaimWatch(scorer, options);
+    for await (const posts of await read(options)) {
+      for (const post of posts) {
+        for (const pair of pairsOf(post)) {
+          watch(pair.claim);
+          yield pair;
+        }
+      }
+    }
+  }
+  const task = `Labelling in ${scorer.precision}`;
+  const onDone = (done: number): void => onProgress?.({ task, unit: "rows", done, total });
+  yield* streamPredictions(scorer, pairs(), { evidence, journal, onDone });
+}
+
+/** Writes the rows whole or not at all, and gives their count. A run that was killed goes on where it stopped. */
+export async function predictToFile(
+  scorer: Scorer,
+  source: PostSource,
+  out: string,
+  options: PredictOptions,
+): Promise<number> {
+  const inputs = filesRead(source, options);
+  await checkOutput(out, inputs);
+  const journal = out === "-" || scorer.needsWholeInput ? undefined : await openJournal(out);
+  const count = await writeRows(out, predictRows(scorer, source, options, journal), { inputs }).finally(journal?.close);
+  await journal?.remove();
+  return count;
+}

@@ -1,0 +1,31 @@
+import { availableParallelism } from "node:os";
+import { InputError } from "../engine/errors.js";
+import { hasRealGpu } from "../tensor/device.js";
+import { DEVICES, PRECISIONS } from "./names.js";
+import type { RunOptions, Runtime } from "./system.js";
+
+export function checkCount(name: string, value: number, least: number): void {
+  if (!Number.isSafeInteger(value) || value < least)
+    throw new InputError(`${name} must be a whole number from ${least} up.`);
+}
+
+function checkChoice(name: string, value: string, choices: readonly string[]): void {
+  if (!choices.includes(value)) throw new InputError(`${name} must be one of ${choices.join(", ")}, not ${value}.`);
+}
+
+/** Settles the device once, so that a run keeps one precision from start to end. */
+export async function resolveRuntime(options: RunOptions): Promise<Runtime> {
+  const {
+    backend,
+    threads = availableParallelism(),
+    device = "auto",
+    precision = "int8",
+    onProgress,
+    onWarning,
+  } = options;
+  checkCount("threads", threads, 1);
+  checkChoice("device", device, DEVICES);
+  checkChoice("precision", precision, PRECISIONS);
+  const settled = device === "auto" ? ((await hasRealGpu()) ? "gpu" : "cpu") : device;
+  return { backend, threads, device: settled, precision, onProgress, onWarning };
+}

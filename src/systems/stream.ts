@@ -1,0 +1,86 @@
+import { byStance } from "../evaluation/metrics.js";
+import { toRow } from "../posts/rows.js";
+import { type Row, STANCES, type Stance } from "../posts/types.js";
+import { indexOfLargest } from "../tensor/lists.js";
+import { hashOf } from "./hash.js";
+import type { ClaimedPost } from "./input.js";
+import type { Journal } from "./journal.js";
+import type { Evidence, Scorer, Verdict } from "./system.js";
+
+/** Chunks grow or shrink to take a second or two: long enough to fill batches, short enough to lose little to a kill. */
+const CHUNK = { least: 256, most: 32_768, quickMs: 1000, slowMs: 4000 };
+
+export interface Prediction extends Row {
+  id: string;
+  claim: string;
+  text: string;
+  stance: Stance;
+  probabilities: Record<Stance, number>;
+  evidence?: Evidence[];
+}
+
+export interface StreamOptions {
+  evidence: number;
+  journal?: Journal;
+  /** Told how many rows are done, from the point where an earlier run stopped. */
+  onDone?(rows: number): void;
+}
+
+function toPrediction(post: ClaimedPost, { probabilities, evidence }: Verdict): Prediction {
+  const stance = STANCES[indexOfLargest(probabilities)];
+  return toRow(post, { stance, probabilities: byStance(probabilities), ...(evidence && { evidence }) }) as Prediction;
+}
+
+async function* chunksOf<T>(items: AsyncIterable<T>, size: () => number): AsyncGenerator<T[]> {
+  let chunk: T[] = [];
+  for await (const item of items) {
+    if (chunk.push(item) < size()) continue;
+    yield chunk;
+    chunk = [];
+  }
+  if (chunk.length > 0) yield chunk;
+}
+
+/** Rows in input order, a chunk at a time. The next chunk is encoded while one is handed on. */
+export async function* streamPredictions(
+  scorer: Scorer,
+  pairs: AsyncIterable<ClaimedPost>,
+  { evidence, journal, onDone }: StreamOptions,
+): AsyncGenerator<Prediction[]> {
+  const { version, precision, needsWholeInput, score } = scorer;
+  let [size, done, since] = [CHUNK.least, 0, 0];
+
+  async function start(chunk: ClaimedPost[]): Promise<() => Promise<Prediction[]>> {
+    const keys = journal ? chunk.map(({ text, claim }) => hashOf([version, precision, evidence, text, claim])) : [];
+    const recalled = (await journal?.recall(keys)) ?? [];
+    done += recalled.length;
+    const rest = chunk.slice(recalled.length);
+    if (rest.length > 0 && since === 0) {
+      since = performance.now();
+      onDone?.(done);
+    }
+    const scoring = rest.length > 0 ? score(rest, evidence) : Promise.resolve([]);
+    scoring.catch(() => {}); // It is awaited below, unless an earlier chunk has failed.
+    return async () => {
+      const scored = await scoring;
+      if (scored.length > 0) {
+        await journal?.append(keys.slice(recalled.length), scored);
+        const took = performance.now() - since;
+        if (took < CHUNK.quickMs) size = Math.min(CHUNK.most, size * 2);
+        if (took > CHUNK.slowMs) size = Math.max(CHUNK.least, size / 2);
+        since = performance.now();
+        done += scored.length;
+        onDone?.(done);
+      }
+      return [...recalled, ...scored].map((verdict, at) => toPrediction(chunk[at], verdict));
+    };
+  }
+
+  let finishPrevious: (() => Promise<Prediction[]>) | undefined;
+  for await (const chunk of chunksOf(pairs, () => (needsWholeInput ? Infinity : size))) {
+    const finish = await start(chunk);
+    if (finishPrevious) yield await finishPrevious();
+    finishPrevious = finish;
+  }
+  if (finishPrevious) yield await finishPrevious();
+}

@@ -1,0 +1,94 @@
+// What every stance system is to the rest of the project.
+import type { OnProgress, Precision } from "../encoder/types.js";
+import type { EngineOptions } from "../engine/types.js";
+import type { Stance } from "../posts/types.js";
+import type { Device } from "../tensor/runtime.js";
+import type { Settings } from "./settings.js";
+
+/** Where and how a system runs. None of it is stored in a model. */
+export interface RunOptions extends EngineOptions {
+  /** Where encoders run. Default `auto`: on a real GPU if there is one. */
+  device?: Device | "auto";
+  /** Of encoding on the CPU. Default `int8`. A GPU runs in float32. */
+  precision?: Precision;
+  onProgress?: OnProgress;
+}
+
+export interface Runtime extends RunOptions {
+  device: Device;
+  threads: number;
+}
+
+export interface Query {
+  text: string;
+  claim: string;
+}
+
+export interface LabelledPost extends Query {
+  id: string;
+  stance: Stance;
+}
+
+/** A known post that a post agrees with. */
+export interface Evidence {
+  id: string;
+  claim: string;
+  stance: Stance;
+  /** The score of the agree link: higher is closer. */
+  score: number;
+  /** Only from a model that was trained with `keepText`. */
+  text?: string;
+}
+
+export interface Verdict {
+  /** In the order of `STANCES`. */
+  probabilities: number[];
+  evidence?: Evidence[];
+}
+
+export interface Learned {
+  added: number;
+  /** Posts that the model held already, with another stance. */
+  relabelled: number;
+  newClaims: string[];
+}
+
+/** A trained system, ready to score. */
+export interface Scorer {
+  /** Changes whenever the verdicts could. */
+  readonly version: string;
+  readonly precision: Precision;
+  /** The claims that it has labelled posts for. Absent where it needs none. */
+  readonly claims?: readonly string[];
+  /** The `postHash` of every post that it was trained on or has learned. */
+  readonly trainedOn: ReadonlySet<string>;
+  /** Set where a post's verdict depends on the other posts, so that the input cannot be streamed. */
+  readonly needsWholeInput?: boolean;
+  /** `evidence` is how many known posts to give for each query. */
+  score(queries: readonly Query[], evidence: number): Promise<Verdict[]>;
+  /** Adds posts without training, and saves the change atomically. `predicted` marks labels that are the model's own. */
+  learn?(posts: readonly LabelledPost[], predicted: boolean): Promise<Learned>;
+  close(): Promise<void>;
+}
+
+export interface TrainingJob {
+  train: readonly LabelledPost[];
+  dev: readonly LabelledPost[];
+  settings: Settings;
+  runtime: Runtime;
+  /** An empty folder for all that the system needs to predict. */
+  folder: string;
+  /** Outlives a killed run. */
+  checkpoints: string;
+}
+
+/** What is worth recording about a run. */
+export interface TrainingReport {
+  devMacroF1?: number;
+  [fact: string]: unknown;
+}
+
+export interface System {
+  train(job: TrainingJob): Promise<TrainingReport>;
+  open(folder: string, runtime: Runtime): Promise<Scorer>;
+}

@@ -1,0 +1,71 @@
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { InputError } from "../engine/errors.js";
+import { checkConflicts, checkOverlap } from "../posts/checks.js";
+import { type InputOptions, labelledPosts, nameOf, type PostSource, withClaimsRead } from "./input.js";
+import { type Model, openModel } from "./model.js";
+import { writeModelFolder, writeModelInfo } from "./model-folder.js";
+import { SYSTEMS } from "./names.js";
+import { resolveRuntime } from "./runtime.js";
+import { parseSettings, type SettingsInput } from "./settings.js";
+import { holdOut } from "./split.js";
+import type { LabelledPost, RunOptions } from "./system.js";
+
+export interface TrainOptions extends SettingsInput, RunOptions, InputOptions {
+  /** The model's folder. Without it, the model lives in a temporary folder until it is closed. */
+  out?: string;
+  /** Labelled posts to choose settings and calibrate on. Default: 15% of the training posts, held out. */
+  dev?: PostSource;
+  /** A folder to keep tuned encoders in, for later runs on the same posts to reuse. */
+  checkpoints?: string;
+}
+
+async function readData(
+  source: PostSource,
+  given: TrainOptions,
+  seed: number,
+): Promise<Record<"train" | "dev", LabelledPost[]>> {
+  const options = await withClaimsRead(given);
+  const posts = await labelledPosts(source, options);
+  if (posts.every(({ stance }) => stance === posts[0].stance)) {
+    throw new InputError(
+      `${nameOf(source)}: every labelled post is "${posts[0].stance}". Training needs at least two stances.`,
+    );
+  }
+  const data =
+    options.dev === undefined ? holdOut(posts, seed) : { train: posts, dev: await labelledPosts(options.dev, options) };
+  const overlap = checkOverlap(data.train, data.dev);
+  for (const warning of [checkConflicts(posts), overlap && `Dev set: ${overlap}`])
+    if (warning) options.onWarning?.(warning);
+  return data;
+}
+
+/** Trains a model on labelled posts. A run that was killed goes on from its last checkpoint when it is repeated. */
+export async function train(source: PostSource, options: TrainOptions = {}): Promise<Model> {
+  const settings = parseSettings(options);
+  const data = await readData(source, options, settings.seed);
+  const [runtime, system] = await Promise.all([resolveRuntime(options), SYSTEMS[settings.system]()]);
+  const temporary = options.out === undefined ? await mkdtemp(join(tmpdir(), "stancegraph-")) : undefined;
+  const out = options.out ?? join(temporary as string, "model");
+  const release = async (): Promise<void> => {
+    if (temporary) await rm(temporary, { recursive: true, force: true });
+  };
+  try {
+    await writeModelFolder(out, async (folder, work) => {
+      const report = await system.train({
+        ...data,
+        settings,
+        runtime,
+        folder,
+        checkpoints: options.checkpoints ?? work,
+      });
+      const training = { posts: data.train.length, devPosts: data.dev.length, device: runtime.device, ...report };
+      await writeModelInfo(folder, { settings, training });
+    });
+    return await openModel(out, runtime, release);
+  } catch (error) {
+    await release();
+    throw error;
+  }
+}
