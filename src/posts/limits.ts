@@ -16,6 +16,8 @@ export const LIMITS = {
   heldBytes: 500 * MILLION,
 } as const;
 
+export const TOO_DEEP = `the JSON is nested over ${LIMITS.jsonDepth} levels deep`;
+
 export function isBomb(packedBytes: number, unpackedBytes: number): boolean {
   return unpackedBytes > Math.max(LIMITS.freelyUnpacked, packedBytes * LIMITS.expansion);
 }

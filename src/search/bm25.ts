@@ -1,16 +1,12 @@
 import { Best, type Scored } from "../posts/best.js";
-import { termsOf, termsOfWord, wordsOf } from "./terms.js";
+import { termsOf, termsOfWord } from "./terms.js";
+import { Words } from "./words.js";
 
 /** Lucene's variant of BM25, with the constants of bm25s. */
 const K1 = 1.5;
 const B = 0.75;
-const WORDS_REMEMBERED = 200_000;
-
-/** A word's share of a post: how many terms it has, and which of the claims' terms are among them. */
-interface Word {
-  length: number;
-  hits: number[];
-}
+/** Words are remembered by hash, each in one slot, where a newer word may replace it. */
+const SLOTS = 1 << 17;
 
 /**
  * BM25 for claims that are known beforehand, with no index. A first pass `count`s each post's terms. A score needs the
@@ -21,7 +17,10 @@ export class Bm25 {
   /** For each term, the claims that have it, once for each time that they do. */
   private readonly claimsWith: number[][] = [];
   private readonly claimCount: number;
-  private readonly words = new Map<string, Word>();
+  /** For each slot: its word's two hashes, how many terms the word has, and how many of them are claims' terms. */
+  private readonly slots = new Int32Array(4 * SLOTS);
+  /** Those terms, by slot. */
+  private readonly hits = new Map<number, number[]>();
   private readonly postsWith: Float64Array;
   private readonly frequencies: Uint32Array;
   private posts = 0;
@@ -44,13 +43,15 @@ export class Bm25 {
    * one's id and frequency.
    */
   count(text: string, counts: number[]): boolean {
-    const { frequencies } = this;
+    const { frequencies, slots } = this;
     const found: number[] = [];
     let length = 0;
-    for (const spelling of wordsOf(text)) {
-      const word = this.words.get(spelling) ?? this.learn(spelling);
-      length += word.length;
-      for (const term of word.hits) if (frequencies[term]++ === 0) found.push(term);
+    for (const words = new Words(text); words.next(); ) {
+      const slot = 4 * (words.hashLow & (SLOTS - 1));
+      if (slots[slot] !== words.hashLow || slots[slot + 1] !== words.hashHigh) this.remember(words, slot);
+      length += slots[slot + 2];
+      if (slots[slot + 3] === 0) continue;
+      for (const term of this.hits.get(slot) ?? []) if (frequencies[term]++ === 0) found.push(term);
     }
     this.posts++;
     this.totalLength += length;
@@ -97,12 +98,10 @@ export class Bm25 {
     return best.map((posts) => posts.ranked());
   }
 
-  private learn(spelling: string): Word {
-    if (this.words.size >= WORDS_REMEMBERED) this.words.clear();
-    const terms = termsOfWord(spelling);
-    const word = { length: terms.length, hits: terms.flatMap((term) => this.termIds.get(term) ?? []) };
-    // A copy, as a slice of the file's text would keep its whole block in memory.
-    this.words.set(Buffer.from(spelling).toString(), word);
-    return word;
+  private remember({ word, hashLow, hashHigh }: Words, slot: number): void {
+    const terms = termsOfWord(word);
+    const hits = terms.map((term) => this.termIds.get(term)).filter((term) => term !== undefined);
+    this.slots.set([hashLow, hashHigh, terms.length, hits.length], slot);
+    if (hits.length > 0) this.hits.set(slot, hits);
   }
 }

@@ -6,7 +6,14 @@ import { withClaim } from "../posts/rows.js";
 import type { Claim, Post, ReadOptions } from "../posts/types.js";
 import { counted, listed, quoted } from "../posts/wording.js";
 import type { BertScoreOptions } from "./bertscore.js";
-import { CANDIDATES_PER_RESULT, DEFAULT_METHOD, DEFAULT_TOP, METHODS, type Method } from "./methods.js";
+import {
+  CANDIDATES_PER_RESULT,
+  DEFAULT_METHOD,
+  DEFAULT_TOP,
+  FEWEST_CANDIDATES,
+  METHODS,
+  type Method,
+} from "./methods.js";
 import { retrieve } from "./retrieve.js";
 
 export type { Method } from "./methods.js";
@@ -75,7 +82,8 @@ export async function search(files: Files, options: SearchOptions): Promise<Matc
 }
 
 function settingsOf(options: SearchOptions): { method: Method; top: number; candidates: number } {
-  const { method = DEFAULT_METHOD, top = DEFAULT_TOP, candidates = CANDIDATES_PER_RESULT * top } = options;
+  const { method = DEFAULT_METHOD, top = DEFAULT_TOP } = options;
+  const { candidates = Math.max(FEWEST_CANDIDATES, CANDIDATES_PER_RESULT * top) } = options;
   if (!options.claims?.length)
     throw new InputError("There is no claim to search for. Give --claims FILE or --claim TEXT.");
   if (!METHODS.includes(method)) throw new InputError(`The method ${quoted(method)} is not ${METHODS.join(", ")}.`);

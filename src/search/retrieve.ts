@@ -1,3 +1,4 @@
+import { deserialize, serialize } from "node:v8";
 import type { Scored } from "../posts/best.js";
 import { Spool } from "../posts/spool.js";
 import type { Post } from "../posts/types.js";
@@ -15,15 +16,15 @@ export async function retrieve(
   const bm25 = new Bm25(claims);
   const spool = await Spool.open();
   try {
-    // Blocks alternate: a batch's counts, then its posts as JSON Lines.
+    // Blocks alternate: a batch's counts, then its posts.
     const sizes: number[] = [];
     for await (const posts of batches) {
       const counts: number[] = [];
       const matching = posts.filter((post) => bm25.count(post.text, counts));
       if (matching.length === 0) continue;
       sizes.push(matching.length);
-      await spool.append(new Uint8Array(Uint32Array.from(counts).buffer));
-      await spool.append(Buffer.from(matching.map((post) => `${JSON.stringify(post)}\n`).join("")));
+      await spool.append(new Uint8Array(new Uint32Array(counts).buffer));
+      await spool.append(serialize(matching));
     }
     const ranked = await bm25.rank(countBlocks(spool), top);
     const posts = await postsAt(new Set(ranked.flat().map(({ item }) => item)), sizes, spool);
@@ -41,15 +42,11 @@ async function postsAt(places: Set<number>, sizes: readonly number[], spool: Spo
   const posts = new Map<number, Post>();
   let place = 0;
   for (const [batch, size] of sizes.entries()) {
-    const wanted = Array.from({ length: size }, (_, at) => places.has(place + at));
-    if (wanted.includes(true)) {
-      const lines = await spool.read(2 * batch + 1);
-      let start = 0;
-      wanted.forEach((isWanted, at) => {
-        const end = lines.indexOf(10, start);
-        if (isWanted) posts.set(place + at, JSON.parse(lines.toString("utf8", start, end)));
-        start = end + 1;
-      });
+    let block: Post[] | undefined;
+    for (let at = 0; at < size; at++) {
+      if (!places.has(place + at)) continue;
+      block ??= deserialize(await spool.read(2 * batch + 1)) as Post[];
+      posts.set(place + at, block[at]);
     }
     place += size;
   }

@@ -1,5 +1,5 @@
 import { stem } from "porter2";
-import { URL_IN_TEXT } from "../posts/patterns.js";
+import { Words } from "./words.js";
 
 /** Lucene's English stop words, which bm25s uses too. */
 const STOP_WORDS = new Set(
@@ -8,30 +8,28 @@ const STOP_WORDS = new Set(
   ),
 );
 
-const WORD = /[#@]?[\p{L}\p{M}\p{N}_]+/gu;
 /** The parts of #StayAtHome, #COVID19 and @real_name. */
 const PART = /\p{Lu}+(?!\p{Ll})|\p{Lu}?[\p{Ll}\p{Lo}\p{Lm}\p{M}]+|\p{N}+/gu;
 /** Scripts that put no spaces between words. */
 const UNSPACED =
   /([\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{sc=Hangul}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}]+)/u;
-
-/** A text's words as they are written, with a hashtag's or mention's sign. Web addresses have none. */
-export function wordsOf(text: string): string[] {
-  return text.replace(URL_IN_TEXT, " ").match(WORD) ?? [];
-}
+const ASCII = /^[ -~]*$/;
 
 /** What a word is searched by: its stem, none for a stop word, and for a hashtag or mention its parts' too. */
 export function termsOfWord(word: string): string[] {
-  const bare = word.replace(/^[#@]/, "").normalize("NFKC");
-  const parts = bare === word ? [] : (bare.match(PART) ?? []);
-  return [bare, ...(parts.length > 1 ? parts : [])].flatMap((part) =>
-    part
-      .toLowerCase()
-      .split(UNSPACED)
-      .flatMap((run, at) =>
-        at % 2 === 1 ? characterPairs(run) : run.length < 2 || STOP_WORDS.has(run) ? [] : stem(run),
-      ),
-  );
+  const signed = word[0] === "#" || word[0] === "@";
+  const ascii = ASCII.test(word);
+  const bare = (ascii ? word : word.normalize("NFKC")).slice(signed ? 1 : 0);
+  const parts = signed ? (bare.match(PART) ?? []) : [];
+  const terms: string[] = [];
+  for (const part of parts.length > 1 ? [bare, ...parts] : [bare]) {
+    const runs = ascii ? [part.toLowerCase()] : part.toLowerCase().split(UNSPACED);
+    runs.forEach((run, at) => {
+      if (at % 2 === 1) for (const pair of characterPairs(run)) terms.push(pair);
+      else if (run.length > 1 && !STOP_WORDS.has(run)) terms.push(stem(run));
+    });
+  }
+  return terms;
 }
 
 /** Overlapping pairs stand in for words, as in Lucene's CJK analyser. */
@@ -41,5 +39,7 @@ function characterPairs(run: string): string[] {
 }
 
 export function termsOf(text: string): string[] {
-  return wordsOf(text).flatMap(termsOfWord);
+  const terms: string[][] = [];
+  for (const words = new Words(text); words.next(); ) terms.push(termsOfWord(words.word));
+  return terms.flat();
 }

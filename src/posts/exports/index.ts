@@ -1,5 +1,5 @@
 import { candidates, type Schema } from "../columns.js";
-import { LIMITS } from "../limits.js";
+import { LIMITS, TOO_DEEP } from "../limits.js";
 import { BrokenRow, type Source } from "../source.js";
 import type { Row } from "../types.js";
 import { quoted } from "../wording.js";
@@ -22,7 +22,7 @@ export interface Exported {
 export function rowsOf(value: unknown, { schema }: Source): Exported {
   const exported: Exported = { rows: [], notices: [] };
   const visit = (item: unknown, depth: number): void => {
-    if (depth > LIMITS.jsonDepth) throw new BrokenRow(`the JSON is nested over ${LIMITS.jsonDepth} levels deep`);
+    if (depth > LIMITS.jsonDepth) throw new BrokenRow(TOO_DEEP);
     const found = unpack(item, schema);
     if ("notice" in found) exported.notices.push(found.notice);
     else if ("items" in found) for (const inner of found.items) visit(inner, depth + 1);

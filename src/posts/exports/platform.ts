@@ -42,10 +42,12 @@ interface Essentials {
  * ones and those that the essentials have `replaced` do not.
  */
 export function post(essentials: Essentials, record: Row, replaced: readonly string[] = []): Unpacked {
-  const row: Row = { ...essentials };
+  const row: Row = { id: essentials.id, text: essentials.text, date: essentials.date, author: essentials.author };
   for (const name in record) {
     const value = record[name];
-    const plain = typeof value !== "object" || name === "misinfo";
+    // X gives each long id twice, and the number is the copy that has lost digits.
+    const rounded = typeof value === "number" && value > Number.MAX_SAFE_INTEGER && `${name}_str` in record;
+    const plain = (typeof value !== "object" && value !== undefined && !rounded) || name === "misinfo";
     if (plain && !Object.hasOwn(essentials, name) && !replaced.includes(name)) setColumn(row, name, value);
   }
   return { post: row };

@@ -1,4 +1,4 @@
-import { LIMITS } from "../limits.js";
+import { LIMITS, TOO_DEEP } from "../limits.js";
 import type { Source } from "../source.js";
 import { countOf, linesOf, type Text, tooLong } from "./text.js";
 
@@ -24,53 +24,95 @@ async function* jsonLines(text: Text, source: Source): AsyncGenerator<JsonText[]
   }
 }
 
-/**
- * The items of each top list, and each top object. Only brackets and quotes are followed here, and JSON.parse does the
- * rest: a streaming parser is many times slower, and cannot go on after a broken item.
- */
-async function* topValues({ chunks, newline }: Text, source: Source): AsyncGenerator<JsonText[]> {
-  let [depth, itemDepth, line] = [0, 0, 1];
-  let [inString, escaped] = [false, false];
-  /** The current value's text from earlier chunks. */
-  let earlier = "";
-  for await (const chunk of chunks) {
-    const values: JsonText[] = [];
-    let start = 0;
-    const cut = (end: number, next: number): void => {
-      const whole = earlier + chunk.slice(start, end);
-      const text = whole.trim();
-      if (text !== "") values.push({ line: line + countOf(newline, whole, 0, whole.search(/\S/)), text });
-      line += countOf(newline, whole);
-      [earlier, start] = ["", next];
-    };
-    for (let at = 0; at < chunk.length; at++) {
-      const character = chunk[at];
-      if (inString) {
-        // No string holds a line end, so a lost quote spoils one item and not the rest.
-        if (escaped) escaped = false;
-        else if (character === "\\") escaped = true;
-        else if (character === '"' || character === newline) inString = false;
-      } else if (character === '"') inString = true;
-      else if (character === "[" && depth === 0) {
-        cut(at, at + 1);
-        [depth, itemDepth] = [1, 1];
-      } else if (character === "[" || character === "{") {
-        if (++depth > LIMITS.jsonDepth) throw source.error(`${TOO_DEEP}. ${WAY_OUT}.`, line);
-      } else if (character === "]" && depth === 1 && itemDepth === 1) {
-        cut(at, at + 1);
-        [depth, itemDepth] = [0, 0];
-      } else if (character === "]" || character === "}") {
-        if (depth > itemDepth && --depth === itemDepth) cut(at + 1, at + 1);
-      } else if (character === "," && depth === itemDepth) cut(at, at + 1);
-    }
-    earlier += chunk.slice(start);
-    if (earlier.length > LIMITS.jsonValue) throw tooLong(source, line, LIMITS.jsonValue, WAY_OUT);
-    yield values;
-  }
-  if (depth > 0 || earlier.trim() !== "") {
-    const at = line + countOf(newline, earlier, 0, earlier.search(/\S/));
-    source.broken("the JSON that begins here is never closed, so the file may be cut short", at);
-  }
+async function* topValues(text: Text, source: Source): AsyncGenerator<JsonText[]> {
+  const cutter = new ValueCutter(text.newline, source);
+  for await (const chunk of text.chunks) yield cutter.take(chunk);
+  cutter.finish();
 }
 
-export const TOO_DEEP = `the JSON is nested over ${LIMITS.jsonDepth} levels deep`;
+const [QUOTE, BACKSLASH, COMMA, OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = Buffer.from('"\\,[]{}');
+
+/**
+ * Finds the items of each top list, and each top object. Only brackets and quotes are followed here, and JSON.parse
+ * does the rest, so that a broken item has a line number and spoils no other.
+ */
+class ValueCutter {
+  private readonly newline: string;
+  private readonly source: Source;
+  private depth = 0;
+  /** 1 inside a top list, else 0. */
+  private itemDepth = 0;
+  private inString = false;
+  /** 1 where the last chunk ended in a backslash. */
+  private skip = 0;
+  /** The current value's text so far, and the line that it starts on. */
+  private value = "";
+  private line = 1;
+
+  constructor(newline: string, source: Source) {
+    this.newline = newline;
+    this.source = source;
+  }
+
+  take(chunk: string): JsonText[] {
+    const values: JsonText[] = [];
+    for (let start = 0; ; ) {
+      const at = this.nextBoundary(chunk, start);
+      // A closing bracket belongs to its value, unless it closes the top list.
+      const closesValue = chunk[at] === "}" || (chunk[at] === "]" && this.itemDepth === 1);
+      this.value += chunk.slice(start, closesValue ? at + 1 : at);
+      if (this.value.length > LIMITS.jsonValue) throw tooLong(this.source, this.line, LIMITS.jsonValue, WAY_OUT);
+      if (at === chunk.length) return values;
+      const found = this.cut();
+      if (found.text !== "") values.push(found);
+      start = at + 1;
+    }
+  }
+
+  finish(): void {
+    const { line, text } = this.cut();
+    if (this.depth === 0 && text === "") return;
+    this.source.broken("the JSON that begins here is never closed, so the file may be cut short", line);
+  }
+
+  private cut(): JsonText {
+    const { value, newline } = this;
+    const line = this.line + countOf(newline, value, 0, value.search(/\S/));
+    this.line += countOf(newline, value);
+    this.value = "";
+    return { line, text: value.trim() };
+  }
+
+  /** The place of the next character that ends a value or opens a top list, or else the chunk's length. */
+  private nextBoundary(chunk: string, from: number): number {
+    const lineEnd = this.newline.charCodeAt(0);
+    let { depth, inString } = this;
+    let at = from + this.skip;
+    for (; at < chunk.length; at++) {
+      const code = chunk.charCodeAt(at);
+      if (inString) {
+        if (code === BACKSLASH) at++;
+        // No string holds a line end, so a lost quote does not turn the rest of the file inside out.
+        else if (code === QUOTE || code === lineEnd) inString = false;
+      } else if (code < QUOTE) continue;
+      else if (code === QUOTE) inString = true;
+      else if (code === COMMA) {
+        if (depth === this.itemDepth) break;
+      } else if (code === OPEN_LIST && depth === 0) {
+        depth = this.itemDepth = 1;
+        break;
+      } else if (code === OPEN_LIST || code === OPEN_OBJECT) {
+        if (++depth > LIMITS.jsonDepth) throw this.source.error(`${TOO_DEEP}. ${WAY_OUT}.`, this.line);
+      } else if (code === CLOSE_LIST && depth === 1 && this.itemDepth === 1) {
+        depth = this.itemDepth = 0;
+        break;
+      } else if ((code === CLOSE_LIST || code === CLOSE_OBJECT) && depth > this.itemDepth) {
+        if (--depth === this.itemDepth) break;
+      }
+    }
+    this.depth = depth;
+    this.inString = inString;
+    this.skip = Math.max(0, at - chunk.length);
+    return Math.min(at, chunk.length);
+  }
+}

@@ -1,8 +1,8 @@
 import { rowsOf } from "../exports/index.js";
-import { LIMITS } from "../limits.js";
+import { LIMITS, TOO_DEEP } from "../limits.js";
 import { BrokenRow, type Entry, type Source } from "../source.js";
 import type { Row } from "../types.js";
-import { jsonTexts, TOO_DEEP } from "./json-values.js";
+import { jsonTexts } from "./json-values.js";
 import type { Text } from "./text.js";
 
 /** JSON and JSON Lines, whatever the file is called. */
