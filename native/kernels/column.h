@@ -13,7 +13,7 @@ struct Tails {
   const double *zPrefix, *tPrefix;
   size_t count;
   float c;
-  double zTotal;
+  double zTotal, tTotal;
 };
 
 class Column {
@@ -26,22 +26,21 @@ class Column {
   Tails tails(size_t relation) const {
     const float* t = values_.data() + (1 + relation) * stride_;
     const double* tPrefix = prefixes_.data() + (1 + relation) * prefixStride_;
-    return {values_.data(), t, prefixes_.data(), tPrefix, count_, r_[relation], zTotal_};
+    return {values_.data(), t, prefixes_.data(), tPrefix, count_, r_[relation], totals_[0], totals_[1 + relation]};
   }
 
   template <class Form>
-  void fill(const float* keys, size_t count, const Lowering& lowering, Axis axis, bool sorted, const Call& call) {
+  void fill(const float* keys, size_t count, const Lowering& lowering, Axis axis, const Call& call) {
     constexpr size_t kArrays = Form::kBent ? 3 : 1, kChunk = 1 << 14;
     count_ = count;
     if (count == 0) return;
     const size_t stride = roundUp(count, std::max(kBlock, kLanes)), blocks = ceilDiv(count, kBlock);
     stride_ = Form::kBent ? stride : 0;
-    prefixStride_ = Form::kBent && sorted ? blocks + 1 : 0;
+    prefixStride_ = Form::kBent ? blocks + 1 : 0;
     centre_ = std::is_same_v<Form, Distance> ? medianOfThree(keys[0], keys[count / 2], keys[count - 1]) : 0;
     for (size_t q = axis.firstRelation; q < axis.endRelation; q++) r_[q] = lowering.r(q, axis.coordinate);
     float* values = values_.reserve(kArrays * stride);
     double* prefixes = prefixes_.reserve(kArrays * (blocks + 1));
-    const size_t summed = sorted ? kArrays : !Form::kBent;
 
     call.forChunks(count, kChunk, [&](size_t from, size_t to) {
       for (size_t i = from; i < to; i += kLanes) {
@@ -53,15 +52,15 @@ class Column {
       for (size_t array = 0; array < kArrays; array++) {
         float* numbers = values + array * stride;
         if (to == count) std::fill(numbers + count, numbers + stride, 0);
-        if (array < summed) sumBlocks(numbers, from, to, prefixes + array * (blocks + 1) + 1);
+        sumBlocks(numbers, from, to, prefixes + array * (blocks + 1) + 1);
       }
     });
-    call.alone().forEach(summed, [&](size_t array) {
+    for (size_t array = 0; array < kArrays; array++) {
       double* prefix = prefixes + array * (blocks + 1);
       prefix[0] = 0;
       std::partial_sum(prefix, prefix + blocks + 1, prefix);
-    });
-    zTotal_ = summed ? prefixes[blocks] : 0;
+      totals_[array] = prefix[blocks];
+    }
   }
 
  private:
@@ -78,5 +77,5 @@ class Column {
   Buffer<double> prefixes_;
   size_t count_ = 0, stride_ = 0, prefixStride_ = 0;
   float centre_ = 0, r_[2] = {};
-  double zTotal_ = 0;
+  double totals_[3] = {};
 };

@@ -34,7 +34,7 @@ template <class Form>
 void fillColumn(Column& column, const Keys& keys, const Lowering& lowering, size_t a, Sorter* sorter, const Call& call) {
   const bool sorts = sorter && kSorts<Form> && keys.count() > 0;
   if (sorts) sorter->sort(keys.on(a), keys.count(), call);
-  column.fill<Form>(sorts ? sorter->keys() : keys.on(a), keys.count(), lowering, lowering.axis(a), sorter, call);
+  column.fill<Form>(sorts ? sorter->keys() : keys.on(a), keys.count(), lowering, lowering.axis(a), call);
 }
 
 struct HeldGraph : Held {

@@ -12,11 +12,18 @@ struct Heads {
   Heads slice(size_t from, size_t to) const { return {a + from, b + from, sums + from, to - from}; }
 };
 
-// Twice max(a, z), which is |a - z| + a + z. It takes two instructions a pair where the distance takes three.
+// |u - v| = 2 max(u, v) - u - v, and the sums of u and of v need no pairs. That saves a distance one instruction in
+// three, and spreads TransMS's four better over the processor's ports.
+template <class Form>
 struct Larger {
-  static constexpr bool kBent = false;
-  static ALWAYS_INLINE Vec term(Vec a, Vec, Vec z, Vec, Vec) { return max(a, z); }
+  static constexpr bool kBent = Form::kBent;
+  static ALWAYS_INLINE Vec term(Vec a, Vec b, Vec z, Vec t, Vec c) { return kBent ? max(a * t + b * z, -c) : max(a, z); }
 };
+
+template <class Form>
+constexpr bool kIsLarger = false;
+template <class Form>
+constexpr bool kIsLarger<Larger<Form>> = true;
 
 // A float32 subtotal takes this many terms before it moves to float64.
 constexpr size_t kTile = 256;
@@ -29,6 +36,9 @@ void addTiles(const Heads& heads, const Tails& tails, size_t from, size_t to) {
     if constexpr (Form::kBent) b[u] = load(heads.b + u * kLanes);
   }
   const Vec c = splat(tails.c);
+  // Adding by a multiply-add leaves AMD's adding ports to the max. The compiler must not see that this is 1.
+  static const volatile float kOne = 1;
+  const Vec one = splat(std::is_same_v<Form, Larger<Distance>> && kLanes > 4 ? kOne : 1.f);
   Ints lane;
   for (size_t i = 0; i < kLanes; i++) lane[i] = (kVectors - 1) * kLanes + i;
   const Ints inUse = lane < int32_t(heads.count);
@@ -39,18 +49,18 @@ void addTiles(const Heads& heads, const Tails& tails, size_t from, size_t to) {
 #pragma GCC unroll 2
     for (size_t j = start; j < end; j++) {
       const Vec z = splat(tails.z[j]), t = Form::kBent ? splat(tails.t[j]) : z;
-      for (size_t u = 0; u < kVectors; u++) sums[u] += Form::term(a[u], b[u], z, t, c);
+      for (size_t u = 0; u < kVectors; u++) sums[u] += one * Form::term(a[u], b[u], z, t, c);
     }
     sums[kVectors - 1] = Vec(Ints(sums[kVectors - 1]) & inUse);
 #pragma GCC unroll 8
     for (size_t u = 0; u < kVectors; u++)
-      addWide(heads.sums + u * kLanes, std::is_same_v<Form, Larger> ? 2 * sums[u] : sums[u]);
+      addWide(heads.sums + u * kLanes, kIsLarger<Form> ? 2 * sums[u] : sums[u]);
   }
 }
 
-// As many vectors of heads as fit in sixteen registers.
+// As many vectors of heads as fit in sixteen registers, which is enough to hide the latency of their sums.
 template <class Form>
-constexpr size_t kMostVectors = Form::kBent ? (kLanes == 16 ? 4 : 3) : 6;
+constexpr size_t kMostVectors = Form::kBent ? 4 : 6;
 
 template <class Form, size_t kVectors = kMostVectors<Form>>
 ALWAYS_INLINE void addTilesOf(size_t vectors, const Heads& heads, const Tails& tails, size_t from, size_t to) {
@@ -74,14 +84,15 @@ void addPairs(const Heads& heads, const Tails& tails, size_t from, size_t to) {
 
 template <class Form>
 void addTiledSums(const Heads& heads, const Tails& tails, const Call& call) {
-  constexpr bool kByLarger = std::is_same_v<Form, Distance>;
+  constexpr bool kByLarger = !std::is_same_v<Form, Product>;
   constexpr size_t kStretch = 1 << 14;
   for (size_t from = 0; from < tails.count; from += kStretch) {
     call.throwIfStopped();
-    addPairs<std::conditional_t<kByLarger, Larger, Form>>(heads, tails, from, std::min(tails.count, from + kStretch));
+    addPairs<std::conditional_t<kByLarger, Larger<Form>, Form>>(heads, tails, from, std::min(tails.count, from + kStretch));
   }
   if constexpr (kByLarger) {
-    const double count = tails.count, total = tails.zTotal;
-    for (size_t h = 0; h < heads.count; h++) heads.sums[h] -= count * heads.a[h] + total;
+    const double count = tails.count, z = tails.zTotal, t = tails.tTotal, c = tails.c;
+    for (size_t h = 0; h < roundUp(heads.count, kLanes); h++)
+      heads.sums[h] -= Form::kBent ? heads.a[h] * t + heads.b[h] * z - count * c : count * heads.a[h] + z;
   }
 }

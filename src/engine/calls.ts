@@ -19,7 +19,7 @@ function guardProgress(onProgress: (done: number) => void, signal: AbortSignal |
   return {
     signal: both,
     onProgress(done) {
-      if (both.aborted || done < reported + 0.001 || done >= 1) return;
+      if (both.aborted || done <= reported || done >= 1) return;
       reported = done;
       try {
         onProgress(done);

@@ -27,7 +27,7 @@ async function openWebGpu(): Promise<WebGpuBackend> {
   return (await import("./webgpu/backend.js")).WebGpuBackend.open();
 }
 
-function always(backend: Backend): Chooser {
+export function always(backend: Backend): Chooser {
   return { current: backend.name, run: (task) => task.run(backend), close: () => backend.close() };
 }
 

@@ -1,59 +1,14 @@
-import { emptyAcs, finishGraphs, graphJobs } from "./acs.js";
 import { countPosts } from "./backend.js";
 import { Calls } from "./calls.js";
-import {
-  checkCount,
-  checkGraphShape,
-  checkGraphValues,
-  checkLinks,
-  checkName,
-  checkObject,
-  checkPosts,
-  LIMITS,
-} from "./check.js";
+import { checkCount, checkLinks, checkName, checkObject, LIMITS } from "./check.js";
 import { type Chooser, openChooser } from "./chooser.js";
 import { workOfLinks } from "./costs.js";
-import { InputError } from "./errors.js";
-import { meter, pace, type Steps } from "./pace.js";
+import { acsOfGraphs } from "./graphs.js";
+import { pace } from "./pace.js";
 import { PreparedGraphs } from "./prepared.js";
-import { methodOf, sumsTask } from "./sums-task.js";
-import type { Acs, AcsOptions, CallOptions, Engine, EngineOptions, Graph, Links, TopK } from "./types.js";
+import { methodOf } from "./sums-task.js";
+import type { CallOptions, Engine, EngineOptions, Links, TopK } from "./types.js";
 import { BACKENDS } from "./types.js";
-
-/** Checks graphs and makes room for their results. With `many`, a message says which graph it means. */
-function* admit(graphs: readonly Graph[], many: boolean): Steps<Acs[]> {
-  const results: Acs[] = [];
-  const due = meter();
-  try {
-    for (const graph of graphs) {
-      checkGraphShape(graph);
-      const count = checkPosts("unknown", graph.unknown, graph);
-      yield* checkGraphValues(graph, graph.unknown);
-      results.push(emptyAcs(count));
-      if (due(graph.unknown.length + graph.known.length + (graph.pool?.length ?? 0) + 1000)) yield;
-    }
-  } catch (error) {
-    throw many && error instanceof InputError ? new InputError(`graphs[${results.length}]: ${error.message}`) : error;
-  }
-  return results;
-}
-
-async function acsOf(
-  chooser: Chooser,
-  graphs: readonly Graph[],
-  many: boolean,
-  given: AcsOptions,
-  options: CallOptions,
-): Promise<Acs[]> {
-  if (!Array.isArray(graphs)) throw new InputError("graphs must be an array of graphs.");
-  const method = methodOf(given);
-  const results = await pace(admit(graphs, many), options.signal);
-  const jobs = graphJobs(graphs);
-  if (jobs.length === 0) return results;
-  const sums = await chooser.run(sumsTask(jobs, method, false, (backend) => backend.linkSums(jobs, options)));
-  await pace(finishGraphs(jobs, sums, results), options.signal);
-  return results;
-}
 
 async function score(chooser: Chooser, links: Links, options: CallOptions): Promise<Float32Array> {
   await pace(checkLinks(links), options.signal);
@@ -75,8 +30,9 @@ export function engineOn(chooser: Chooser): Engine {
       return chooser.current;
     },
     acs: (graph, given = {}) =>
-      calls.run(given, async (options) => (await acsOf(chooser, [graph], false, given, options))[0]),
-    acsMany: (graphs, given = {}) => calls.run(given, (options) => acsOf(chooser, graphs, true, given, options)),
+      calls.run(given, async (options) => (await acsOfGraphs(chooser, [graph], false, methodOf(given), options))[0]),
+    acsMany: (graphs, given = {}) =>
+      calls.run(given, (options) => acsOfGraphs(chooser, graphs, true, methodOf(given), options)),
     prepare: (graph, given = {}) => calls.run(given, (options) => prepared.prepare(graph, methodOf(given), options)),
     score: (links, given = {}) => calls.run(given, (options) => score(chooser, links, options)),
     topK: (links, k, given = {}) => calls.run(given, (options) => topK(chooser, links, k, options)),

@@ -5,7 +5,7 @@ import { meter, pace, type Steps } from "./pace.js";
 import type { CallOptions, Links, Space, TopK } from "./types.js";
 
 type Vector = Float32Array;
-type LinkScore = (x: Vector, z: Vector) => number;
+type LinkScore = (x: Vector) => (z: Vector) => number;
 
 function sum(count: number, term: (i: number) => number): number {
   let total = 0;
@@ -18,20 +18,23 @@ export function linkScore({ model, dim, core = new Float32Array() }: Space, r: V
   const distance = (gap: (k: number) => number): number => -sum(dim, (k) => Math.abs(gap(k)));
   switch (model) {
     case "transe":
-      return (x, z) => distance((k) => x[k] - z[k] + r[k]);
+      return (x) => (z) => distance((k) => x[k] - z[k] + r[k]);
     case "transd":
-      return (x, z) => {
+      return (x) => (z) => {
         const lean = sum(dim, (k) => x[dim + k] * x[k] - z[dim + k] * z[k]);
         return distance((k) => x[k] - z[k] + r[dim + k] * lean + r[k]);
       };
     case "transms":
-      return (x, z) =>
+      return (x) => (z) =>
         distance((k) => -Math.tanh(z[k] * r[k]) * x[k] + r[k] + r[dim] * x[k] * z[k] - Math.tanh(x[k] * r[k]) * z[k]);
     case "tucker": {
       const mixed = new Float64Array(dim * dim).map((_, at) =>
         sum(dim, (j) => core[(Math.floor(at / dim) * dim + j) * dim + (at % dim)] * r[j]),
       );
-      return (x, z) => sum(dim, (i) => x[i] * sum(dim, (k) => mixed[i * dim + k] * z[k]));
+      return (x) => {
+        const head = new Float64Array(dim).map((_, k) => sum(dim, (i) => x[i] * mixed[i * dim + k]));
+        return (z) => sum(dim, (k) => head[k] * z[k]);
+      };
     }
     case "rotate": {
       const half = dim / 2;
@@ -39,12 +42,12 @@ export function linkScore({ model, dim, core = new Float32Array() }: Space, r: V
       const sin = Float64Array.from(r, Math.sin);
       const real = (x: Vector, k: number): number => x[k] * cos[k] - x[half + k] * sin[k];
       const imaginary = (x: Vector, k: number): number => x[k] * sin[k] + x[half + k] * cos[k];
-      return (x, z) => distance((k) => (k < half ? real(x, k) : imaginary(x, k - half)) - z[k]);
+      return (x) => (z) => distance((k) => (k < half ? real(x, k) : imaginary(x, k - half)) - z[k]);
     }
   }
 }
 
-function post(space: Space, posts: Float32Array, index: number): Vector {
+export function post(space: Space, posts: Float32Array, index: number): Vector {
   const width = postWidth(space.model, space.dim);
   return posts.subarray(index * width, (index + 1) * width);
 }
@@ -60,21 +63,21 @@ function* linkSums(jobs: readonly SumJob[], { onProgress }: CallOptions): Steps<
   let row = 0;
   for (const job of jobs) {
     const { graph, heads } = job;
-    const f = [linkScore(graph, graph.agree), linkScore(graph, graph.disagree)];
+    const scores = [linkScore(graph, graph.agree), linkScore(graph, graph.disagree)];
     const chain = chainPosts(job) ?? new Float32Array();
     const due = pairMeter(graph);
     for (let i = 0; i < countPosts(graph, heads); i++, row++) {
-      const x = post(graph, heads, i);
+      const f = scores.map((score) => score(post(graph, heads, i)));
       let [accept, reject, chained] = [0, 0, 0];
       for (const [j, stance] of graph.knownStances.entries()) {
         const y = post(graph, graph.known, j);
-        accept += f[stance](x, y);
-        reject += f[1 - stance](x, y);
+        accept += f[stance](y);
+        reject += f[1 - stance](y);
         if (due()) yield;
       }
       for (let j = 0; j < countPosts(graph, chain); j++) {
         const z = post(graph, chain, j);
-        if (job.chain === "pool" || j !== i) chained += f[0](x, z) + f[1](x, z);
+        if (job.chain === "pool" || j !== i) chained += f[0](z) + f[1](z);
         if (due()) yield;
       }
       sums.set([accept + reject, accept - reject, chained], 3 * row);
@@ -87,13 +90,14 @@ function* linkSums(jobs: readonly SumJob[], { onProgress }: CallOptions): Steps<
 
 /** Hands each head's row of scores to `take`. */
 function* eachRow(links: Links, { onProgress }: CallOptions, take: (head: number, row: Vector) => void): Steps {
-  const f = linkScore(links, links.relation);
+  const score = linkScore(links, links.relation);
   const heads = countPosts(links, links.heads);
   const row = new Float32Array(countPosts(links, links.tails));
   const due = pairMeter(links);
   for (let i = 0; i < heads; i++) {
+    const f = score(post(links, links.heads, i));
     for (let j = 0; j < row.length; j++) {
-      row[j] = f(post(links, links.heads, i), post(links, links.tails, j));
+      row[j] = f(post(links, links.tails, j));
       if (due()) yield;
     }
     take(i, row);

@@ -2,7 +2,7 @@
 export type Steps<Result = void> = Generator<void, Result, void>;
 
 /** All engine work in one turn of the event loop shares this much time. */
-const TURN_MS = 4;
+const TURN_MS = 2;
 
 let turn: { end: number; next: Promise<void> } | undefined;
 
@@ -26,6 +26,8 @@ export async function pace<Result>(steps: Steps<Result>, signal?: AbortSignal): 
     signal?.throwIfAborted();
     const step = steps.next();
     if (step.done) return step.value;
+    // Work that has used up a turn lets the others queue for the next one first.
+    if (performance.now() > currentTurn().end) await undefined;
   }
 }
 
@@ -49,4 +51,12 @@ export function meter(): (numbers: number) => boolean {
     sum = 0;
     return true;
   };
+}
+
+/** Touches each page of a fresh array. The system hands pages over on first use, and that is best paid while waiting. */
+export function prefault(array: Float32Array | Float64Array): Steps {
+  const page = 4096 / array.BYTES_PER_ELEMENT;
+  return inSlices(array.length, 256 * page, (from, to) => {
+    for (let i = from; i < to; i += page) array[i] = 0;
+  });
 }

@@ -6,7 +6,7 @@ import { checkGraphShape, checkGraphValues, checkPosts, checkValues } from "./ch
 import type { Chooser } from "./chooser.js";
 import { workOfHolding } from "./costs.js";
 import { inSlices, pace, SLICE, type Steps } from "./pace.js";
-import { methodOf, sumsTask } from "./sums-task.js";
+import { methodOf, sumsTask, withChores } from "./sums-task.js";
 import type { Acs, AcsOptions, CallOptions, FixedGraph, Method, PreparedGraph } from "./types.js";
 
 function* copyFloats(values: Float32Array): Steps<Float32Array> {
@@ -114,12 +114,15 @@ export class PreparedGraphs {
     method: Method | "auto",
     options: CallOptions,
   ): Promise<Acs> {
-    const out = emptyAcs(checkPosts("unknown", unknown, graph));
-    if (unknown.length === 0) return out;
-    await pace(checkValues(graph, { unknown }), options.signal);
+    const count = checkPosts("unknown", unknown, graph);
+    if (count === 0) return pace(emptyAcs(0), options.signal);
+    function* chores(): Steps<Acs> {
+      yield* checkValues(graph, { unknown });
+      return yield* emptyAcs(count);
+    }
     const job = unknownJob(graph, unknown);
-    const sums = await this.#chooser.run(
-      sumsTask([job], method, true, async (backend) => (await holdings.on(backend)).linkSums(job, options)),
+    const [sums, out] = await withChores(chores(), unknown.length, options, (guarded) =>
+      this.#chooser.run(sumsTask([job], method, true, async (on) => (await holdings.on(on)).linkSums(job, guarded))),
     );
     await pace(finishJob(job, rowsOf(job, sums, 0), pool, out), options.signal);
     return out;

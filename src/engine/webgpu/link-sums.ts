@@ -1,7 +1,7 @@
 // Link sums on the GPU: lay the posts out in pages, run every pair of a head page and a tail page, read the sums back.
 import { countHeads, countPosts, type SumJob } from "../backend.js";
 import { type LinkModel, postWidth } from "../link-models.js";
-import { inSlices, meter, pace, SLICE, type Steps } from "../pace.js";
+import { inSlices, meter, pace, prefault, SLICE, type Steps } from "../pace.js";
 import type { FixedGraph } from "../types.js";
 import { type Page, Pages, type Part } from "./pages.js";
 import type { BufferId, Run } from "./protocol.js";
@@ -157,6 +157,7 @@ class Submission {
       runs.push(...(await planned));
     }
     session.run(runs);
+    for (const { arrays } of this.#outs.values()) if (arrays.length === 1) await pace(prefault(arrays[0]));
     for (const [page, { arrays }] of this.#outs) await session.download(sums.get(page) as BufferId, arrays);
   }
 }
