@@ -10,7 +10,7 @@ export function addPrepareCommand(program: Command): void {
     .command("prepare")
     .summary("convert, clean, deduplicate and sample posts")
     .description("Converts posts to one clean table. Each step is an option, and they run in the order below.")
-    .argument("<files...>", "posts in any format, or - for standard input")
+    .argument("<file...>", "posts in any format, or - for standard input")
     .option("--out <file>", "a .csv, .tsv, .jsonl, .json or .xlsx file (default: JSON Lines on standard output)")
     .option("--claims <file>", "the claims, for posts that name theirs by id")
     .optionsGroup("Steps:")

@@ -16,7 +16,7 @@ export function addSearchCommand(program: Command): void {
     .command("search")
     .summary("find the posts that speak of each claim")
     .description("Finds the posts that speak of each claim, best first. The output is ready for predict.")
-    .argument("<files...>", "posts in any format, or - for standard input")
+    .argument("<file...>", "posts in any format, or - for standard input")
     .option("--claims <file>", "the claims: one on each line, or a table or JSON of ids and texts")
     .option("--claim <text>", "a claim (repeatable)", (text, earlier: string[] = []) => [...earlier, text])
     .option("--top <k>", "posts to give for each claim", positiveInteger, DEFAULT_TOP)

@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { mkdir, open, realpath, rename, rm, stat, writeFile } from "node:fs/promises";
+import { mkdir, open, readdir, realpath, rename, rm, stat, writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { InputError } from "../engine/errors.js";
 import { pathFault } from "./wording.js";
@@ -15,7 +15,9 @@ export async function writeAtomically(path: string, data: Chunks): Promise<void>
   // A pipe or a device cannot be replaced, only written to.
   if (existing && !existing.isFile()) return writeFile(target, data);
 
-  const draft = join(dirname(target), `.${basename(target).slice(0, 60)}.${randomBytes(4).toString("hex")}.partial`);
+  const prefix = `.${basename(target).slice(0, 60)}.`;
+  await removeAbandonedDrafts(dirname(target), prefix);
+  const draft = join(dirname(target), `${prefix}${process.pid}-${randomBytes(4).toString("hex")}.partial`);
   const file = await mkdir(dirname(target), { recursive: true })
     .then(() => open(draft, "wx", existing?.mode))
     .catch((error) => Promise.reject(unwritable(path, error)));
@@ -29,6 +31,23 @@ export async function writeAtomically(path: string, data: Chunks): Promise<void>
     await rm(draft, { force: true });
     if ((error as NodeJS.ErrnoException).code !== "ENOSPC") throw error;
     throw new Error(`${path} was not written, as the disk is full. Free some space and run again.`, { cause: error });
+  }
+}
+
+/** A killed run cannot remove its own draft, so the next run that writes the same file does. */
+async function removeAbandonedDrafts(folder: string, prefix: string): Promise<void> {
+  for (const name of await readdir(folder).catch(() => [])) {
+    const owner = name.startsWith(prefix) && /^(\d+)-[\da-f]{8}\.partial$/.exec(name.slice(prefix.length));
+    if (owner && !isRunning(Number(owner[1]))) await rm(join(folder, name)).catch(() => {});
+  }
+}
+
+function isRunning(pid: number): boolean {
+  try {
+    // Signal 0 only asks.
+    return process.kill(pid, 0);
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code !== "ESRCH";
   }
 }
 

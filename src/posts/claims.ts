@@ -15,7 +15,7 @@ export async function readClaims(file: string, { skipBroken, onWarning }: ReadOp
   for await (const entries of readEntries(source)) {
     for (const entry of entries) {
       try {
-        const layout = layouts.of(entry);
+        const layout = layouts.of(entry, entries);
         const id = textOf(entry.cells[layout.id], "id").trim();
         const text = textOf(entry.cells[layout.text], "claim").trim();
         if (text === "") throw new BrokenRow("the claim is empty");

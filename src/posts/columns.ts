@@ -64,7 +64,10 @@ export function postSchema(options: ReadOptions, needsText: boolean): Schema {
 
 /** A name or a label without its case, spaces and punctuation: "Tweet ID" and "tweet_id" are one. */
 export function plainName(name: string): string {
-  return name.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, "");
+  return name
+    .normalize("NFKC")
+    .toLowerCase()
+    .replace(/[^\p{L}\p{N}]+/gu, "");
 }
 
 /** The columns that could play a role: none, the one, or several that have an equal right. */

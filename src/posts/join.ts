@@ -3,6 +3,9 @@ import { isBlank } from "./layout.js";
 import type { Post, ReadOptions } from "./types.js";
 import { counted, figure, listed } from "./wording.js";
 
+/** pandas writes 12 as 12.0 in a column that has a blank. */
+const keyOf = (post: Post): string => post.id.trim().replace(/^(\d+)\.0$/, "$1");
+
 /** Gives each label the text that has its id. Only those texts are kept, so their file may be of any size. */
 export async function joinTexts(
   labels: readonly Post[],
@@ -10,12 +13,12 @@ export async function joinTexts(
   name: string,
   onWarning: ReadOptions["onWarning"],
 ): Promise<Post[]> {
-  const wanted = new Set(labels.filter((label) => isBlank(label.text)).map((label) => label.id.trim()));
+  const wanted = new Set(labels.filter((label) => isBlank(label.text)).map((label) => keyOf(label)));
   const found = new Map<string, Post>();
   const twice = new Set<string>();
   for await (const batch of texts) {
     for (const post of batch) {
-      const id = post.id.trim();
+      const id = keyOf(post);
       if (!wanted.has(id) || isBlank(post.text)) continue;
       // A copy, as a slice of the file's text would keep its whole block in memory.
       if (!found.has(id)) found.set(id, structuredClone(post));
@@ -26,7 +29,7 @@ export async function joinTexts(
   const joined: Post[] = [];
   const missing: string[] = [];
   for (const label of labels) {
-    const post = found.get(label.id.trim());
+    const post = found.get(keyOf(label));
     if (!isBlank(label.text)) joined.push(label);
     else if (!post) missing.push(label.id);
     else {

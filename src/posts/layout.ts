@@ -21,11 +21,12 @@ export class Layouts {
     this.source = source;
   }
 
-  of(entry: Entry): Layout {
+  /** `batch` is the rows around it, which tell a row without text from a file without. */
+  of(entry: Entry, batch: readonly Entry[]): Layout {
     const { names } = entry;
     if (this.last && sameNames(this.last.names, names)) return this.last.layout;
     const key = names.join("\0");
-    const layout = this.known.get(key) ?? this.find(entry);
+    const layout = this.known.get(key) ?? this.find(entry, batch);
     if (this.known.size < LAYOUTS_KEPT) this.known.set(key, layout);
     this.last = { names, layout };
     return layout;
@@ -41,7 +42,7 @@ export class Layouts {
     );
   }
 
-  private find({ names, line }: Entry): Layout {
+  private find({ names, line }: Entry, batch: readonly Entry[]): Layout {
     const { schema, options } = this.source;
     const unread: Role[] = options.ignoreLabels ? ["stance", "premise"] : [];
     const layout = {} as Layout;
@@ -54,17 +55,19 @@ export class Layouts {
       }
       layout[role] = unread.includes(role) ? -1 : (found[0] ?? -1);
     }
-    if (layout.text < 0 && schema.needsText) throw this.noText(names, layout, line);
+    if (layout.text < 0 && schema.needsText) {
+      const cause = `no text among the columns ${listed(names)}`;
+      const othersHaveText = this.last || batch.some((other) => candidates(other.names, "text", schema).length > 0);
+      throw othersHaveText ? new BrokenRow(`the row has ${cause}`) : this.noText(cause, layout, line);
+    }
     // The date is rewritten as ISO 8601, so its own column is kept too.
     const used = ROLES.filter((role) => role !== "date").map((role) => layout[role]);
     layout.others = names.flatMap((_, at) => (used.includes(at) ? [] : [at]));
     return layout;
   }
 
-  private noText(names: readonly string[], layout: Layout, line: number): Error {
+  private noText(cause: string, layout: Layout, line: number): Error {
     const { schema } = this.source;
-    const cause = `no text among the columns ${listed(names)}`;
-    if (this.last || (this.source.options.skipBroken && names.length < 2)) return new BrokenRow(`the row has ${cause}`);
     if (schema.noun !== "post") return this.source.error(`${cause}. Call one column "${schema.noun}".`, line);
     const join = layout.id >= 0 && layout.stance >= 0 ? ", or give a file of ids and texts with --texts FILE" : "";
     return this.source.error(`it holds no posts: ${cause}. Name the column with --text-column${join}.`, line);

@@ -14,6 +14,8 @@ export const LIMITS = {
   freelyUnpacked: 64 * MILLION,
   /** Bytes that are held whole: an unpacked workbook, a Parquet row group, or either format from a pipe. */
   heldBytes: 500 * MILLION,
+  /** Cells in a workbook, counting the empty ones between. */
+  cells: 50 * MILLION,
 } as const;
 
 export const TOO_DEEP = `the JSON is nested over ${LIMITS.jsonDepth} levels deep`;

@@ -38,7 +38,7 @@ export class PostMaker {
     const posts: Post[] = [];
     for (const entry of entries) {
       try {
-        posts.push(this.post(entry));
+        posts.push(this.post(entry, this.layouts.of(entry, entries)));
       } catch (error) {
         if (error instanceof UnknownLabel) throw this.source.error(error.message, entry.line);
         this.source.recover(error, entry.line);
@@ -55,9 +55,8 @@ export class PostMaker {
     this.source.finish();
   }
 
-  private post(entry: Entry): Post {
+  private post(entry: Entry, layout: Layout): Post {
     const { cells, line } = entry;
-    const layout = this.layouts.of(entry);
     const cell = (role: Exclude<keyof Layout, "others">): string =>
       layout[role] < 0 ? "" : textOf(cells[layout[role]], role);
 

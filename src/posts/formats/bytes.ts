@@ -96,3 +96,8 @@ export function tooLargeToHold(source: Source): Error {
   const limit = `${figure(LIMITS.heldBytes / 1e6)} MB, or ${LIMITS.expansion} times its size`;
   return source.error(`it would take over ${limit}, to unpack. Save it as CSV or JSON Lines, which stream.`);
 }
+
+export async function* prepend<T>(first: T, rest: AsyncIterable<T>): AsyncGenerator<T> {
+  yield first;
+  yield* rest;
+}

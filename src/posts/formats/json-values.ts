@@ -1,6 +1,7 @@
 import { LIMITS, TOO_DEEP } from "../limits.js";
 import type { Source } from "../source.js";
-import { countOf, linesOf, type Text, tooLong } from "./text.js";
+import { countOf } from "./count.js";
+import { linesOf, type Text, tooLong } from "./text.js";
 
 /** The text of one JSON value, not yet parsed. */
 export interface JsonText {

@@ -1,8 +1,9 @@
 import Papa from "papaparse";
 import { LIMITS } from "../limits.js";
 import type { Source } from "../source.js";
+import { countOf } from "./count.js";
 import type { Table } from "./table.js";
-import { countOf, type Text, tooLong } from "./text.js";
+import { type Text, tooLong } from "./text.js";
 
 export interface Syntax {
   delimiter: string;
@@ -107,7 +108,7 @@ export class RowSplitter {
     if (this.table.width === 1 || !row.split(this.newline, 2).every(isRow)) return false;
     if (this.delimiter === "\t") return true;
     // Posts are full of commas, so there the standard decides, and the user hears of the doubt.
-    if (countOf('"', row) === 2 && row.split(this.newline).every(isRow)) {
+    if (countOf('"', row) === 2 && !row.includes(`${this.delimiter} `) && row.split(this.newline).every(isRow)) {
       this.source.note(
         "run-on",
         this.line,

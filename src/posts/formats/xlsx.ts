@@ -1,11 +1,8 @@
-import { unzipSync } from "fflate";
-import readWorkbook from "read-excel-file/node";
-import { isBlank } from "../layout.js";
-import { isBomb, LIMITS } from "../limits.js";
 import type { Entry, Source } from "../source.js";
 import { listed, quoted } from "../wording.js";
-import { type Bytes, tooLargeToHold, wholeFile } from "./bytes.js";
+import { type Bytes, wholeFile } from "./bytes.js";
 import { findHeader, noHeader, Table } from "./table.js";
+import { readSheets } from "./workbook.js";
 
 const BATCH_ROWS = 1000;
 
@@ -36,35 +33,4 @@ export async function* readXlsx(bytes: Bytes, source: Source): AsyncGenerator<En
   for (let start = 0; start < first.rows.length; start += BATCH_ROWS) {
     yield first.rows.slice(start, start + BATCH_ROWS).flatMap((cells, at) => table.entry(cells, start + at + 1) ?? []);
   }
-}
-
-async function readSheets(file: Buffer, source: Source): Promise<{ name: string; rows: unknown[][] }[]> {
-  const unreadable = (error: unknown): never => {
-    throw source.error(`it is not a workbook that can be read (${(error as Error).message}). Save it as .xlsx or CSV.`);
-  };
-  let unpacked = 0;
-  try {
-    unzipSync(file, {
-      filter: ({ originalSize }) => {
-        unpacked += originalSize;
-        return false;
-      },
-    });
-  } catch (error) {
-    unreadable(error);
-  }
-  if (unpacked > LIMITS.heldBytes || isBomb(file.length, unpacked)) throw tooLargeToHold(source);
-  const sheets = await readWorkbook(file, { trim: false, parseNumber }).catch(unreadable);
-  return sheets.map(({ sheet, data }) => ({ name: sheet, rows: data.map((row) => row.map(cellOf)) }));
-}
-
-/** An id too long for a double keeps the digits that the file has. */
-function parseNumber(digits: string): number | string {
-  return Math.abs(Number(digits)) > Number.MAX_SAFE_INTEGER ? digits : Number(digits);
-}
-
-/** A spreadsheet's dates have no zone. */
-function cellOf(cell: unknown): unknown {
-  if (cell instanceof Date) return cell.toJSON()?.replace(/(T00:00:00)?\.\d+Z$/, "") ?? "";
-  return isBlank(cell) ? (cell ?? "") : cell;
 }

@@ -6,7 +6,7 @@ import { counted } from "../wording.js";
 import { eachPost, type Step } from "./step.js";
 
 /** Replaces a pattern, and closes the gaps that this leaves. A post without a match stays exactly as it was. */
-function replacing(pattern: RegExp, replace: (match: string) => string): Step {
+function replacing(pattern: RegExp, replace: (match: string, group?: string) => string): Step {
   return eachPost((post, report) => {
     const text = post.text.replace(pattern, replace);
     if (text === post.text) return post;
@@ -21,9 +21,13 @@ function replacing(pattern: RegExp, replace: (match: string) => string): Step {
   });
 }
 
+function removingOutsideUrls(pattern: RegExp): Step {
+  return replacing(new RegExp(`(${URL_IN_TEXT.source})|${pattern.source}`, "giu"), (_, url = "") => url);
+}
+
 export const removeUrls: Step = replacing(URL_IN_TEXT, () => "");
-export const removeMentions: Step = replacing(MENTION, () => "");
-export const removeHashtags: Step = replacing(HASHTAG, () => "");
+export const removeMentions: Step = removingOutsideUrls(MENTION);
+export const removeHashtags: Step = removingOutsideUrls(HASHTAG);
 
 const EMOJI =
   /\p{RI}{2}|[#*\d]\uFE0F?\u20E3|(?![©®™])\p{ExtPict}(?:[\uFE0F\p{EMod}\u{E0020}-\u{E007F}]|\u200D\p{ExtPict}){0,16}/gu;
