@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { FORMATS, type ReadOptions, STANCES, type Stance } from "../posts/types.js";
-import { warn } from "./progress.js";
+import { FORMATS, STANCES, type Stance } from "../posts/types.js";
+import { repeatable } from "./tasks.js";
 
 function parseLabels(text: string): Record<string, Stance> {
   const pairs = text.split(",").map((pair) => {
@@ -21,9 +21,7 @@ function inputOptions(): Option[] {
     new Option("--header <names>", "column names for a table without a header, such as id,text").argParser((names) =>
       names.split(","),
     ),
-    new Option("--texts <file>", "ids and texts, for labels that come without text (repeatable)").argParser(
-      (file, earlier: string[] | undefined) => [...(earlier ?? []), file],
-    ),
+    new Option("--texts <file>", "ids and texts, for labels that come without text (repeatable)").argParser(repeatable),
     new Option("--skip-broken", "warn of a broken row and go on, instead of stopping"),
     new Option("--format <name>", "the input's format").choices(FORMATS),
     new Option("--encoding <name>", "the input's encoding, such as windows-1252"),
@@ -43,7 +41,11 @@ export function addInputOptions(command: Command): Command {
   return command;
 }
 
-/** A command's parsed options, with the reader's warnings going to standard error. */
-export function withWarnings<T extends ReadOptions>(options: T): T {
-  return { ...options, onWarning: warn };
+export function outOption(): Option {
+  return new Option("--out <file>", ".jsonl, .json, .csv, .tsv or .xlsx (default: JSON Lines on standard output)");
+}
+
+/** Where `--out` sends the rows, in words. */
+export function destination(out = "-"): string {
+  return out === "-" ? "standard output" : out;
 }

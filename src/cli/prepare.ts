@@ -1,8 +1,8 @@
 import type { Command } from "commander";
 import type { PrepareOptions, PrepareReport } from "../posts/index.js";
 import { positiveInteger } from "./engine-options.js";
-import { addInputOptions, withWarnings } from "./input-options.js";
-import { formatCount, note, startProgress } from "./progress.js";
+import { addInputOptions, destination, outOption } from "./input-options.js";
+import { formatCount, note, startProgress, warn } from "./progress.js";
 import { formatTable } from "./table.js";
 
 export function addPrepareCommand(program: Command): void {
@@ -11,7 +11,7 @@ export function addPrepareCommand(program: Command): void {
     .summary("convert, clean, deduplicate and sample posts")
     .description("Converts posts to one clean table. Each step is an option, and they run in the order below.")
     .argument("<file...>", "posts in any format, or - for standard input")
-    .option("--out <file>", "a .csv, .tsv, .jsonl, .json or .xlsx file (default: JSON Lines on standard output)")
+    .addOption(outOption())
     .option("--claims <file>", "the claims, for posts that name theirs by id")
     .optionsGroup("Steps:")
     .option("--votes <floor>", "merge annotators' rows, and keep a post if this many agree, such as 4/5")
@@ -30,13 +30,13 @@ export function addPrepareCommand(program: Command): void {
   addInputOptions(command).action(async (files: string[], options: PrepareOptions) => {
     const { prepare } = await import("../posts/index.js");
     const progress = startProgress("reading", "posts");
-    const report = await prepare(files, { ...withWarnings(options), onRead: (count) => progress.update(count) });
+    const report = await prepare(files, { ...options, onWarning: warn, onRead: (count) => progress.update(count) });
     note(summary(report, options.out));
   });
 }
 
-function summary({ read, steps, written }: PrepareReport, out = "standard output"): string {
-  const wrote = `Wrote ${formatCount(written)} of ${formatCount(read)} posts to ${out}.`;
+function summary({ read, steps, written }: PrepareReport, out?: string): string {
+  const wrote = `Wrote ${formatCount(written)} of ${formatCount(read)} posts to ${destination(out)}.`;
   if (steps.length === 0) return wrote;
   let left = read;
   const rows = steps.map(({ step, changed, dropped }) => {

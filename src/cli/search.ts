@@ -1,9 +1,11 @@
 import { type Command, Option } from "commander";
+import { counted } from "../posts/wording.js";
 import type { SearchOptions } from "../search/index.js";
 import { CANDIDATES_PER_RESULT, DEFAULT_METHOD, DEFAULT_TOP, METHODS } from "../search/methods.js";
 import { positiveInteger, threadsOption } from "./engine-options.js";
-import { addInputOptions, withWarnings } from "./input-options.js";
-import { formatCount, note, type Progress, startProgress } from "./progress.js";
+import { addInputOptions, destination, outOption } from "./input-options.js";
+import { note } from "./progress.js";
+import { repeatable, withReporting } from "./tasks.js";
 
 interface Options extends Omit<SearchOptions, "claims"> {
   claims?: string;
@@ -18,9 +20,9 @@ export function addSearchCommand(program: Command): void {
     .description("Finds the posts that speak of each claim, best first. The output is ready for predict.")
     .argument("<file...>", "posts in any format, or - for standard input")
     .option("--claims <file>", "the claims: one on each line, or a table or JSON of ids and texts")
-    .option("--claim <text>", "a claim (repeatable)", (text, earlier: string[] = []) => [...earlier, text])
+    .option("--claim <text>", "a claim (repeatable)", repeatable)
     .option("--top <k>", "posts to give for each claim", positiveInteger, DEFAULT_TOP)
-    .option("--out <file>", "a .csv, .tsv, .jsonl, .json or .xlsx file (default: JSON Lines on standard output)")
+    .addOption(outOption())
     .addOption(
       new Option("--method <name>", "bm25 is the fastest, and needs no encoder")
         .choices(METHODS)
@@ -37,28 +39,15 @@ export function addSearchCommand(program: Command): void {
   addInputOptions(command).action(run);
 }
 
-async function run(files: string[], { claim: typed = [], out, ...given }: Options): Promise<void> {
+async function run(files: string[], { claim: typed = [], out, ...options }: Options): Promise<void> {
   const { checkOutput, inputsOf, readClaims, toRow, writeRows } = await import("../posts/index.js");
   const { search } = await import("../search/index.js");
-  const options = withWarnings(given);
   const inputs = inputsOf(files, options);
   await checkOutput(out, inputs);
-  const claims = [
-    ...(options.claims ? await readClaims(options.claims, options) : []),
-    ...typed.map((text) => ({ text })),
-  ];
-
-  let current: { task: string; progress: Progress } | undefined;
-  const matches = await search(files, {
-    ...options,
-    claims,
-    onProgress({ task, unit, done, total }) {
-      if (current?.task !== task) current = { task, progress: startProgress(task, unit) };
-      current.progress.update(done, total);
-    },
+  const matches = await withReporting(async (reporting) => {
+    const listed = options.claims ? await readClaims(options.claims, { ...options, ...reporting }) : [];
+    return search(files, { ...options, ...reporting, claims: [...listed, ...typed.map((text) => ({ text }))] });
   });
   await writeRows(out, [matches.map(({ rank, score, ...post }) => toRow(post, { rank, score }))], { inputs });
-  note(
-    `Wrote ${formatCount(matches.length)} matches for ${formatCount(claims.length)} claims to ${out ?? "standard output"}.`,
-  );
+  note(`Wrote ${counted(matches.length, "row")} to ${destination(out)}.`);
 }

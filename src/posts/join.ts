@@ -38,7 +38,7 @@ export async function joinTexts(
     }
   }
 
-  const examples = listed(missing.slice(0, 3));
+  const examples = listed([...new Set(missing)].slice(0, 3));
   if (joined.length === 0) {
     throw new InputError(`${name}: no label found its text. --texts needs an id column with ids such as ${examples}.`);
   }

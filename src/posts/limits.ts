@@ -10,8 +10,8 @@ export const LIMITS = {
   jsonValue: 64 * MILLION,
   jsonDepth: 64,
   /** How many times its size compressed input may unpack to, once it has passed `freelyUnpacked` bytes. */
-  expansion: 250,
-  freelyUnpacked: 64 * MILLION,
+  expansion: 500,
+  freelyUnpacked: 8 * MILLION,
   /** Bytes that are held whole: an unpacked workbook, a Parquet row group, or either format from a pipe. */
   heldBytes: 500 * MILLION,
   /** Cells in a workbook, counting the empty ones between. */

@@ -1,6 +1,9 @@
 import { namesLabel } from "./columns.js";
 import type { Claim, Post, Row } from "./types.js";
 
+/** Names that would win over `text` and `id` when the row is read again. */
+const OUTRANKS_OURS = /^(full.?text|id.?str)$/i;
+
 /** Plain assignment would lose a column named `__proto__`. */
 export function setColumn(row: Row, name: string, value: unknown): void {
   if (name === "__proto__") Object.defineProperty(row, name, { value, enumerable: true, writable: true });
@@ -16,7 +19,7 @@ export function toRow(post: Post, added: Row = {}): Row {
   const row: Row = claim === undefined ? { id, text, ...added } : { id, claim, text, ...added };
   const keep = (name: string, value: unknown): void => {
     if (value === undefined) return;
-    let free = name;
+    let free = OUTRANKS_OURS.test(name) ? `input_${name}` : name;
     while (Object.hasOwn(row, free) || Object.hasOwn(row, free.toLowerCase())) free = `input_${free}`;
     setColumn(row, free, value);
   };

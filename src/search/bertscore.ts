@@ -50,12 +50,13 @@ export async function bertScores(
     // Texts of like length share the encoder's batches.
     const texts = [...uses.keys()].sort((a, b) => a.length - b.length);
     for (let start = 0; start < texts.length; start += POSTS_AT_ONCE) {
+      onProgress?.({ task: "BERTScore", unit: "posts", done: start, total: texts.length });
       const batch = texts.slice(start, start + POSTS_AT_ONCE);
       (await encode(batch)).forEach((tokens, at) => {
         for (const [claim, place] of uses.get(batch[at]) ?? []) scores[claim][place] = f1(tokens, references[claim]);
       });
-      onProgress?.({ task: "BERTScore", unit: "posts", done: start + batch.length, total: texts.length });
     }
+    onProgress?.({ task: "BERTScore", unit: "posts", done: texts.length, total: texts.length });
     return scores;
   } finally {
     await encoder.close();

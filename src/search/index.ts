@@ -45,6 +45,7 @@ export async function search(files: Files, options: SearchOptions): Promise<Matc
   const texts = claims.map((claim) => claim.text);
   async function* batches(): AsyncGenerator<Post[]> {
     let done = 0;
+    options.onProgress?.({ task: "BM25", unit: "posts", done });
     for await (const posts of streamPosts(files, { ...options, claims, ignoreLabels: true })) {
       yield posts;
       done += posts.length;

@@ -65,7 +65,7 @@ describe("columns and labels", () => {
 describe("claims", () => {
   test.each([
     ["a.json", '{\n "F1": {"text": "Masks work"},\n "F2": {"text": "Jabs, too"}\n}'],
-    ["b.json", '{"F1": "Masks work", "F2": "Jabs, too"}'],
+    ["b.json", '{"F1": "Masks work",\n"F2": "Jabs, too"}'],
     ["c.csv", '\uFEFFf_id,text,m_id\nF1,Masks work,1\nF2,"Jabs, too",1\n'],
   ])("come with their ids from %s", async (name, content) => {
     expect(await readClaims(file(name, content))).toEqual([

@@ -86,6 +86,11 @@ const EXPORTS: [string, unknown, object[]][] = [
       { id: "c", text: "No" },
     ],
   ],
+  [
+    "a page with a message of its own",
+    { message: "ok", data: [{ id: 4, body: "Masks work" }] },
+    [{ text: "Masks work" }],
+  ],
   ["pandas' columns", { id: { 0: 4 }, text: { 0: "Masks work" } }, [{ id: "4", text: "Masks work" }]],
 ];
 

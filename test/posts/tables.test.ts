@@ -117,7 +117,7 @@ describe("refusals", () => {
     ["long.jsonl", JSON.stringify({ text: huge }), /line 1: the post is over 1,000,000 characters/],
     ["deep.json", "[".repeat(100_000), /nested over 64/],
     ["deep.jsonl", `{"text":"a","b":${"[".repeat(100_000)}${"]".repeat(100_000)}}`, /nested over 64/],
-    ["bomb.txt.gz", gzipSync(Buffer.alloc(70_000_000, `${" ".repeat(999)}\n`)), /unpacks to over 250 times/],
+    ["bomb.txt.gz", gzipSync(Buffer.alloc(20_000_000, "\n")), /unpacks to over 500 times/],
     ["cut.csv.gz", gzipSync("id,text\n1,Masks work\n").subarray(0, -6), /cut short/],
     ["old.xls", Buffer.from("d0cf11e0a1b11ae1", "hex"), /Save it as \.xlsx/],
     ["empty.csv", "", /holds no posts/],

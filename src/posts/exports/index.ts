@@ -39,23 +39,24 @@ function unpack(value: unknown, schema: Schema): Unpacked {
   }
   if (typeof value === "string") return { post: { [schema.chosen.text ?? "text"]: value } };
   if (!isRecord(value)) throw new BrokenRow(`${quoted(value)} stands where a row should`);
+  const row = withChosenPaths(value, schema);
+  const { text = "text" } = schema.chosen;
+  if (text !== "text" && typeof row[text] === "string") return { post: row };
   for (const platform of PLATFORMS) {
-    const found = platform(value);
+    const found = platform(row);
     if (found) return found;
   }
-  const row = withChosenPaths(value, schema);
-  return hasText(row, schema) || row.misinfo ? { post: row } : (container(row, schema) ?? { post: row });
+  // A page may have a "message" of its own beside its posts.
+  const isPage =
+    row.id === undefined && LIST_KEYS.some((key) => Array.isArray(row[key]) && holdsText(row[key][0], schema));
+  return (isPage || !(holdsText(row, schema) || row.misinfo) ? container(row, schema) : undefined) ?? { post: row };
 }
 
-function hasText(row: Row, schema: Schema): boolean {
+function holdsText(row: unknown, schema: Schema): boolean {
+  if (!isRecord(row)) return false;
   if (typeof row[schema.chosen.text ?? "text"] === "string") return true;
-  return (
-    candidates(
-      Object.keys(row).filter((name) => typeof row[name] === "string"),
-      "text",
-      schema,
-    ).length > 0
-  );
+  const plain = Object.keys(row).filter((name) => typeof row[name] === "string" || row[name] === null);
+  return candidates(plain, "text", schema).length > 0;
 }
 
 /** Lets an option name a nested field, as `user.bio`. */
@@ -70,18 +71,19 @@ function withChosenPaths(row: Row, schema: Schema): Row {
 
 /** An object without text of its own that holds the rows: in a list, by id, or by column as pandas writes them. */
 function container(record: Row, schema: Schema): Unpacked | undefined {
-  const holdsText = (value: unknown): boolean => isRecord(value) && hasText(value, schema);
   const entries = Object.entries(record);
   const lists = entries.filter(([, value]) => Array.isArray(value));
   const list = lists.find(([key]) => LIST_KEYS.includes(key)) ?? (lists.length === 1 ? lists[0] : undefined);
-  if (list && (LIST_KEYS.includes(list[0]) || holdsText((list[1] as unknown[])[0]))) {
+  if (list && (LIST_KEYS.includes(list[0]) || holdsText((list[1] as unknown[])[0], schema))) {
     const items = list[1] as unknown[];
     return { items: items.map((item) => (typeof item === "string" ? { text: item } : item)) };
   }
   const wrapped = record.data ?? record.tweet;
-  if (holdsText(wrapped)) return { items: [wrapped] };
+  if (holdsText(wrapped, schema)) return { items: [wrapped] };
   if (entries.length === 0) return undefined;
-  if (entries.every(([, value]) => holdsText(value) || (schema.noun === "claim" && typeof value === "string"))) {
+  if (
+    entries.every(([, value]) => holdsText(value, schema) || (schema.noun === "claim" && typeof value === "string"))
+  ) {
     return { items: entries.map(([id, value]) => (isRecord(value) ? { id, ...value } : { id, text: value })) };
   }
   const [text] = candidates(Object.keys(record), "text", schema);

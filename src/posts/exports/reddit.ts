@@ -27,7 +27,7 @@ export const reddit: Platform = (record) => {
   }
   if (!("subreddit" in record) || record.text !== undefined) return undefined;
   const parts = ["title", "selftext", "body"].map((field) => textAt(record, field));
-  if (parts.every((part) => part === undefined)) return undefined;
+  if (parts.slice(1).every((part) => part === undefined)) return undefined;
   const text = unescaped(parts.filter(Boolean).join("\n\n"));
   return post({ id: record.id, text, date: record.created_utc, author: record.author }, record, REPLACED);
 };

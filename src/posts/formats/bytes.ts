@@ -1,5 +1,5 @@
 import { createReadStream } from "node:fs";
-import { pipeline, Readable } from "node:stream";
+import { addAbortSignal, pipeline, Readable } from "node:stream";
 import { isBomb, LIMITS } from "../limits.js";
 import type { Source } from "../source.js";
 import { figure, pathFault } from "../wording.js";
@@ -54,7 +54,10 @@ export async function openBytes(source: Source, signal: AbortSignal): Promise<By
 
 async function* fileChunks(source: Source, signal: AbortSignal): AsyncGenerator<Buffer> {
   try {
-    yield* source.path === "-" ? process.stdin : createReadStream(source.path, { highWaterMark: BLOCK_BYTES, signal });
+    yield* addAbortSignal(
+      signal,
+      source.path === "-" ? process.stdin : createReadStream(source.path, { highWaterMark: BLOCK_BYTES }),
+    );
   } catch (error) {
     const fault = pathFault(error);
     throw fault ? source.error(`it cannot be read, as ${fault}. Check the path.`) : error;

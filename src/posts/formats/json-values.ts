@@ -9,9 +9,9 @@ export interface JsonText {
   text: string;
 }
 
-/** A line that opens a list, or leaves an object open for an indented line, begins a document. */
-const DOCUMENT = /^\s*(\[|\{\s*[\r\n]|\{[^\r\n]*[,[{:] *[\r\n]+[ \t]|\{[^\r\n]*\[ *[\r\n])/;
-const WAY_OUT = "Write it as JSON Lines, a post on each line";
+/** A line that opens a list, or leaves an object open for the next line, begins a document. */
+const DOCUMENT = /^\s*(\[|\{\s*[\r\n]|\{[^\r\n]*[,[{:] *[\r\n]+[ \t"]|\{[^\r\n]*\[ *[\r\n])/;
+const WAY_OUT = "Write JSON Lines with one post on each line, and nothing that large in it";
 
 /** Cuts JSON text into the values that are parsed one by one. */
 export function jsonTexts(text: Text, source: Source): AsyncGenerator<JsonText[]> {
@@ -103,7 +103,7 @@ class ValueCutter {
         depth = this.itemDepth = 1;
         break;
       } else if (code === OPEN_LIST || code === OPEN_OBJECT) {
-        if (++depth > LIMITS.jsonDepth) throw this.source.error(`${TOO_DEEP}. ${WAY_OUT}.`, this.line);
+        if (++depth > LIMITS.jsonDepth) throw this.source.error(`${TOO_DEEP}. Flatten it.`, this.line);
       } else if (code === CLOSE_LIST && depth === 1 && this.itemDepth === 1) {
         depth = this.itemDepth = 0;
         break;

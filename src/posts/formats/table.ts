@@ -71,8 +71,8 @@ export class Table {
     const seen = new Set<string>();
     this.names = header.names.map((name, at) => {
       // A repeated name keeps its spelling but for a mark, so that a second "text" is still seen as a rival.
-      let free = name || `column_${at + 1}`;
-      while (seen.has(free)) free += "_";
+      const free =
+        [name, `${name}_`].find((spelling) => name && !seen.has(spelling)) ?? `${name || "column"}_${at + 1}`;
       seen.add(free);
       return free;
     });
