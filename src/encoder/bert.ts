@@ -33,7 +33,7 @@ export interface Bert {
 
 const DEFAULTS = { layer_norm_eps: 1e-12, hidden_dropout_prob: 0.1, attention_probs_dropout_prob: 0.1 };
 
-function standardName(name: string): string {
+export function standardName(name: string): string {
   return name
     .replace(/^(bert|roberta)\./, "")
     .replace(/\.gamma$/, ".weight")

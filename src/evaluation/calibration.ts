@@ -27,9 +27,8 @@ export interface Example extends Scored {
 const WEIGHT_SPREAD = 0.25;
 const OFFSET_SPREAD = 0.3;
 const CLAIM_OFFSET_SPREAD = 0.2;
-const LEAST_WEIGHT = 0.01;
-const MOST_SWEEPS = 100;
-const TOLERANCE = 1e-6;
+const MOST_SWEEPS = 50;
+const TOLERANCE = 1e-5;
 
 export function softmax(logits: readonly number[]): number[] {
   const largest = Math.max(...logits);
@@ -57,69 +56,72 @@ export function logLoss(calibration: Calibration, examples: readonly Example[]):
   return -mean(examples.map((example) => Math.log(probabilitiesOf(calibration, example)[example.truth])));
 }
 
+/** An example with its logits under the calibration so far. */
+type Fitted = Example & { logits: number[] };
+
 /** One number of a calibration, which adds itself times `feature` to the logits of `examples`. */
 interface Coordinate {
   values: number[];
   at: number;
   feature(example: Example): readonly number[];
-  examples: readonly Example[];
+  examples: readonly Fitted[];
+  prior: number;
   spread: number;
-  least?: number;
+  /** The longest step from a value. Where the softmax is saturated, a full Newton step would overshoot. */
+  reach(value: number): number;
 }
 
 /** Takes a Newton step towards the most probable value, and gives the step's size. */
-function improve(calibration: Calibration, coordinate: Coordinate, prior: number): number {
-  const { values, at, feature, examples, spread, least = -Infinity } = coordinate;
+function improve({ values, at, feature, examples, prior, spread, reach }: Coordinate): number {
   let [slope, curvature] = [(values[at] - prior) / spread ** 2, 1 / spread ** 2];
   for (const example of examples) {
-    const [probabilities, x] = [probabilitiesOf(calibration, example), feature(example)];
-    const expected = total(probabilities.map((p, stance) => p * x[stance]));
+    const [[p0, p1, p2], x] = [softmax(example.logits), feature(example)];
+    const expected = p0 * x[0] + p1 * x[1] + p2 * x[2];
     slope += expected - x[example.truth];
-    curvature += total(probabilities.map((p, stance) => p * (x[stance] - expected) ** 2));
+    curvature += p0 * x[0] ** 2 + p1 * x[1] ** 2 + p2 * x[2] ** 2 - expected ** 2;
   }
-  // Where the softmax is saturated the curvature is tiny, and a full step would overshoot.
-  const longest = least > 0 ? values[at] / 2 : 0.5;
-  const before = values[at];
-  values[at] = Math.max(least, before - Math.max(-longest, Math.min(longest, slope / curvature)));
-  return Math.abs(values[at] - before);
+  const step = -Math.sign(slope) * Math.min(Math.abs(slope / curvature), reach(values[at]));
+  values[at] += step;
+  for (const example of examples) {
+    const x = feature(example);
+    for (let stance = 0; stance < 3; stance++) example.logits[stance] += step * x[stance];
+  }
+  return Math.abs(step);
+}
+
+function offsetCoordinates(values: number[], examples: readonly Fitted[], spread: number): Coordinate[] {
+  return [ACCEPT, NONE].map((at) => {
+    const unit = [0, 0, 0].with(at, 1);
+    return { values, at, feature: () => unit, examples, prior: 0, spread, reach: () => 0.5 };
+  });
 }
 
 /** Fits by coordinate descent on the log loss. `weightsOnly` leaves the offsets at zero. */
-export function calibrate(
-  examples: readonly Example[],
-  views: number,
-  stances: number[],
-  weightsOnly = false,
-): Calibration {
+export function calibrate(dev: readonly Example[], views: number, stances: number[], weightsOnly = false): Calibration {
   const weights = new Array<number>(views).fill(1 / views);
   const calibration: Calibration = { stances, weights, offsets: [0, 0, 0], claimOffsets: {} };
-  const coordinates = weights.map((_, at): Coordinate => {
-    return {
+  const examples = dev.map((example) => ({ ...example, logits: logitsOf(calibration, example) }));
+  const coordinates = weights.map(
+    (prior, at): Coordinate => ({
       values: weights,
       at,
       feature: ({ scores }) => scores[at],
       examples,
+      prior,
       spread: WEIGHT_SPREAD,
-      least: LEAST_WEIGHT,
-    };
-  });
-  const addOffsets = (values: number[], members: readonly Example[], spread: number): void => {
-    for (const at of [ACCEPT, NONE]) {
-      const feature = [0, 0, 0].with(at, 1);
-      coordinates.push({ values, at, feature: () => feature, examples: members, spread });
-    }
-  };
+      // Half its value at most, so that a weight stays positive.
+      reach: (weight) => weight / 2,
+    }),
+  );
   if (!weightsOnly) {
-    addOffsets(calibration.offsets, examples, OFFSET_SPREAD);
+    coordinates.push(...offsetCoordinates(calibration.offsets, examples, OFFSET_SPREAD));
     for (const [claim, members] of groupBy(examples, (example) => example.claim)) {
       calibration.claimOffsets[claim] = [0, 0, 0];
-      addOffsets(calibration.claimOffsets[claim], members, CLAIM_OFFSET_SPREAD);
+      coordinates.push(...offsetCoordinates(calibration.claimOffsets[claim], members, CLAIM_OFFSET_SPREAD));
     }
   }
-  const priors = coordinates.map(({ values, at }) => values[at]);
   for (let sweep = 0; sweep < MOST_SWEEPS; sweep++) {
-    const moved = total(coordinates.map((coordinate, at) => improve(calibration, coordinate, priors[at])));
-    if (moved < TOLERANCE) break;
+    if (total(coordinates.map(improve)) < TOLERANCE) break;
   }
   return calibration;
 }

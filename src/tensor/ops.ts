@@ -85,10 +85,10 @@ export function sumAll(x: Value): Value {
   return reshape(sum(reshape(x, [ANY]), 0), []);
 }
 
-/** One axis may be `ANY`. `shape` names a value that holds the lengths, where more are unknown. */
-export function reshape(x: Value, dims: readonly number[], shape = x.graph.onnx.integers(...dims)): Value {
+/** One axis may be `ANY`. */
+export function reshape(x: Value, dims: readonly number[]): Value {
   const { onnx } = x.graph;
-  const y = onnx.op("Reshape", [x.name, shape]);
+  const y = onnx.op("Reshape", [x.name, onnx.integers(...dims)]);
   return x.graph.record(y, dims, [x, (dy) => onnx.op("Reshape", [dy, onnx.op("Shape", [x.name])])]);
 }
 

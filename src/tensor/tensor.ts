@@ -55,12 +55,6 @@ export function meanOf(rows: readonly Float32Array[]): Float32Array {
   return mean;
 }
 
-export function copyWeights(weights: Weights): Weights {
-  return Object.fromEntries(
-    Object.entries(weights).map(([name, { data, dims }]) => [name, { data: data.slice(), dims }]),
-  );
-}
-
 /** Puts `prefix` before every name, so that several sets of weights can share a file. */
 export function withPrefix(prefix: string, weights: Weights): Weights {
   return Object.fromEntries(Object.entries(weights).map(([name, tensor]) => [prefix + name, tensor]));

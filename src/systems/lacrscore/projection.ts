@@ -6,7 +6,7 @@ import { dot, rowOf, type Weights } from "../../tensor/tensor.js";
 export const POST = `${HEAD}post`;
 export const CLAIM = `${HEAD}claim`;
 export const CORE = `${HEAD}core`;
-/** What each trained claim adds to the post projection: claims × width × (inputs + 1), with the bias last. */
+/** What each trained claim adds to the post projection: a table of layers, one for each claim. */
 export const OWN = `${HEAD}own`;
 
 export interface Relations {
@@ -16,10 +16,10 @@ export interface Relations {
 }
 
 export function embedPost(head: Weights, vector: Float32Array, claim: number): Float32Array {
-  const [embedding, table] = [applyDense(vector, head, POST), head[OWN]];
-  if (!table || claim < 0 || claim >= table.dims[0]) return embedding;
-  const own = { data: rowOf(table, claim), dims: table.dims.slice(1) };
-  return embedding.map((shared, row) => shared + dot(vector, rowOf(own, row)) + rowOf(own, row)[vector.length]);
+  const [shared, weights] = [applyDense(vector, head, POST), head[`${OWN}.weight`]];
+  if (!weights || claim < 0 || claim >= weights.dims[0]) return shared;
+  const [own, bias] = [{ data: rowOf(weights, claim), dims: [shared.length] }, rowOf(head[`${OWN}.bias`], claim)];
+  return shared.map((value, row) => value + dot(vector, rowOf(own, row)) + bias[row]);
 }
 
 /** Splits what the claim projection gives. */

@@ -1,0 +1,61 @@
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { CLASSIFIER, loadBert, standardName } from "../../src/encoder/bert.js";
+import { packBatch, trainableBert } from "../../src/encoder/bert-training.js";
+import { openEncoder } from "../../src/encoder/index.js";
+import { loadTokenizer } from "../../src/encoder/tokenizer.js";
+import type { EncoderInput } from "../../src/encoder/types.js";
+import { differentiate } from "../../src/tensor/differentiate.js";
+import { Graph } from "../../src/tensor/graph.js";
+import { crossEntropy, dense } from "../../src/tensor/layers.js";
+import { tanh } from "../../src/tensor/ops.js";
+import { seeded } from "../../src/tensor/random.js";
+import { readSafetensors } from "../../src/tensor/safetensors.js";
+import { zeros } from "../../src/tensor/tensor.js";
+import { denseGradients } from "../tensor/support.js";
+import { largestGap, TINY_MODELS, tinyModel } from "./support.js";
+
+interface Expected {
+  inputs: EncoderInput[];
+  targets: number[];
+  ids: number[][];
+  logits: number[][];
+  loss: number;
+}
+
+describe.each(TINY_MODELS)("a tiny %s gives what PyTorch gives", async (kind) => {
+  const folder = tinyModel(kind);
+  const { weights: expectedGradients, metadata } = await readSafetensors(join(folder, "gradients.safetensors"));
+  const expected: Expected = JSON.parse(metadata.expected);
+
+  test("tokens and logits, with pairs, an empty text and texts that are too long", async () => {
+    const encoder = await openEncoder(folder, { output: "logits", precision: "float32" });
+    const encoded = await encoder.encode(expected.inputs).finally(encoder.close);
+    expect(encoded.map(({ ids }) => ids)).toEqual(expected.ids);
+    expect(
+      largestGap(
+        encoded.flatMap(({ vector }) => [...vector]),
+        expected.logits.flat(),
+      ),
+    ).toBeLessThan(1e-5);
+  });
+
+  test("the loss and every gradient of a packed batch", async () => {
+    const { config, weights } = await loadBert(folder);
+    const noDropout = { ...config, hidden_dropout_prob: 0, attention_probs_dropout_prob: 0 };
+    const targets = zeros(expected.targets.length, 3);
+    for (const [at, target] of expected.targets.entries()) targets.data[at * 3 + target] = 1 / expected.targets.length;
+    const graph = new Graph();
+    const hidden = tanh(dense(trainableBert(graph, { config: noDropout, weights }), weights, CLASSIFIER.dense));
+    const model = await differentiate(crossEntropy(dense(hidden, weights, CLASSIFIER.output), graph.constant(targets)));
+    const batch = packBatch(config, expected.inputs.map(await loadTokenizer(folder, 40)), seeded(1));
+    const { loss, gradients } = await model.run(weights, batch).finally(model.close);
+
+    expect(loss).toBeCloseTo(expected.loss, 5);
+    const found = denseGradients(weights, gradients);
+    expect(Object.keys(found).sort()).toEqual(Object.keys(expectedGradients).map(standardName).sort());
+    for (const [name, { data }] of Object.entries(expectedGradients)) {
+      expect(largestGap(found[standardName(name)].data, data), name).toBeLessThan(1e-5);
+    }
+  });
+});
