@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "buffer.h"
 #include "kernels.h"
 
 namespace stancegraph {
@@ -49,7 +50,7 @@ class Reader {
 
   SumJob sumJob() {
     const Graph graph = this->graph();
-    return {graph, posts(graph.space), Chain(word()), word() != 0};
+    return {graph, posts(graph.space), Chain(word()), word() != 0, float(word())};
   }
 
   Links links() {
@@ -160,6 +161,11 @@ Napi::Value open(const Napi::CallbackInfo& info) {
 
 void close(const Napi::CallbackInfo& info) { unwrap<Engine>(info[0]).pool.reset(); }
 
+void adviseHugePages(const Napi::CallbackInfo& info) {
+  const auto bytes = numbers<uint8_t>(info[0]);
+  preferHugePages(bytes.data(), bytes.size());
+}
+
 Napi::Value newSlot(const Napi::CallbackInfo& info) {
   return wrap(info.Env(), new HeldSlot(std::make_shared<std::unique_ptr<Held>>()));
 }
@@ -198,6 +204,7 @@ Napi::Object init(Napi::Env env, Napi::Object exports) {
   exports["instructionSets"] = names;
   exports["open"] = Napi::Function::New<open>(env);
   exports["close"] = Napi::Function::New<close>(env);
+  exports["preferHugePages"] = Napi::Function::New<adviseHugePages>(env);
   exports["newSlot"] = Napi::Function::New<newSlot>(env);
   exports["emptySlot"] = Napi::Function::New<emptySlot>(env);
   exports["hold"] = Napi::Function::New<hold>(env);

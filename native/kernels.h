@@ -45,6 +45,7 @@ struct SumJob {
   Posts heads;
   Chain chain;
   bool sorted;
+  float limit;  // On the magnitude of posts' values.
 };
 
 struct Links {

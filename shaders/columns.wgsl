@@ -7,6 +7,7 @@ const PAST_ALL = 3e38;
 
 // Prefix sums are a tree. Entry j of level 0 sums the blocks before j among its 32; level 1 does the same for those
 // groups of 32, and so on. A prefix is one entry from each level, and no sum is long enough to lose digits.
+// An entry is (z, t under agree, t under disagree), and at level 0 its block's first key, for searches to read.
 const FAN_BITS = 5u;
 const FAN = 1u << FAN_BITS;
 
@@ -29,4 +30,9 @@ fn entriesBelow(blocks: u32, level: u32) -> u32 {
 fn columnOf(part: Part, index: u32) -> Column {
   let blocks = ceilDiv(part.count, BLOCK);
   return Column(part.out + index * blocks * BLOCK, part.prefix + index * entriesBelow(blocks, 6u), part.count, blocks);
+}
+
+// Prefix sums leave out a column's first and last key. search.wgsl says why.
+fn isInner(column: Column, place: u32) -> bool {
+  return place > 0u && place + 1u < column.count;
 }

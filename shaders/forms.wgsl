@@ -11,6 +11,10 @@ const BENT = MODEL == TRANSMS;   // |a t + b z + c|, with t = tanh(c z)
 const PRODUCT = MODEL == TUCKER; // a z; the other models are |a - z|
 const SIGN = select(-1.0, 1.0, PRODUCT);
 
+fn postWidth(dim: u32) -> u32 {
+  return select(dim, 2u * dim, MODEL == TRANSD);
+}
+
 fn terms(a: vec4f, b: vec4f, z: vec4f, t: vec4f, c: vec4f) -> vec4f {
   if (BENT) { return abs(fma(a, t, fma(b, z, c))); }
   if (PRODUCT) { return a * z; }

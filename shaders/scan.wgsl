@@ -4,14 +4,12 @@
 @group(0) @binding(4) var<storage, read_write> prefixes: array<vec4f>;
 @group(0) @binding(5) var<storage> keys: array<vec4f>;
 
-// A column's first and last key are left out. search.wgsl says why.
 fn blockSum(column: Column, block: u32, c: vec2f) -> vec4f {
   var sum = vec4f();
   for (var half = 0u; half < 2u; half++) {
     let four = keys[column.keys / 4u + 2u * block + half];
     for (var i = 0u; i < 4u; i++) {
-      let place = block * BLOCK + 4u * half + i;
-      let z = select(0.0, four[i], place > 0u && place + 1u < column.count);
+      let z = select(0.0, four[i], isInner(column, block * BLOCK + 4u * half + i));
       sum.x += z;
       if (BENT) { sum += vec4f(0.0, bend(c.x * z), bend(c.y * z), 0.0); }
     }
@@ -38,8 +36,14 @@ fn main(@builtin(workgroup_id) workgroup: vec3u, @builtin(local_invocation_index
   var sum = vec4f();
   for (var j = group * FAN; j < min(last + 1u, (group + 1u) * FAN); j++) {
     var own = vec4f();
-    if (level > 0u) { own = prefixes[entries + j]; } else if (j < last) { own = blockSum(column, j, c); }
-    prefixes[entries + j] = sum;
+    var firstKey = 0.0;
+    if (level > 0u) {
+      own = prefixes[entries + j];
+    } else if (j < last) {
+      own = blockSum(column, j, c);
+      firstKey = keys[column.keys / 4u + 2u * j].x;
+    }
+    prefixes[entries + j] = vec4f(sum.xyz, firstKey);
     sum += own;
   }
   if (groups > 1u) { prefixes[entries + last + 1u + group] = sum; }

@@ -14,10 +14,6 @@ fn postOf(part: Part, index: u32, dim: u32) -> Post {
   return Post(part.at + index * postWidth(dim), part.terms, dim, 0.0);
 }
 
-fn postWidth(dim: u32) -> u32 {
-  return select(dim, 2u * dim, MODEL == TRANSD);
-}
-
 // Where one of a relation's rows of terms has coordinate k.
 fn termAt(post: Post, relation: u32, row: u32, k: u32) -> u32 {
   let rows = select(3u, post.dim, PRODUCT);

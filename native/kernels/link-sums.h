@@ -158,6 +158,15 @@ class JobRunner {
   std::array<Keys, kTailSets> tailKeys_;
 };
 
+// Without their signs, floats compare as their bits do, and NaN comes after infinity.
+inline void checkValues(const SumJob& job, const Posts& posts, const Call& call) {
+  call.forChunks(posts.count * job.graph.space.postWidth(), 1 << 18, [&](size_t from, size_t to) {
+    int32_t largest = 0;
+    for (size_t i = from; i < to; i++) largest = std::max(largest, __builtin_bit_cast(int32_t, posts.data[i]) & INT32_MAX);
+    if (largest > __builtin_bit_cast(int32_t, job.limit)) throw std::runtime_error("bad value");
+  });
+}
+
 inline void runJob(const SumJob& job, const HeldGraph* held, float* sums, Share share, const Call& call) {
   std::optional<Lowering> own;
   const Lowering& lowering = held ? held->lowering : own.emplace(loweringOf(job.graph));
@@ -166,6 +175,13 @@ inline void runJob(const SumJob& job, const HeldGraph* held, float* sums, Share 
 }
 
 inline void linkSums(std::span<const SumJob> jobs, const Held* held, float* sums, const Call& call) {
+  call.forChunks(jobs.size(), 32, [&](size_t from, size_t to) {
+    for (const SumJob& job : jobs.subspan(from, to - from)) {
+      checkValues(job, job.heads, call);
+      if (!held) for (const Posts& posts : {job.graph.known, job.graph.pool}) checkValues(job, posts, call);
+    }
+  });
+
   std::vector<size_t> starts{0}, small, large;
   for (size_t j = 0; j < jobs.size(); j++) {
     starts.push_back(starts.back() + jobs[j].heads.count);

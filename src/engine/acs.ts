@@ -1,7 +1,8 @@
 // ACS from a back end's link sums: which sums a graph needs, and how they add up.
 import { type Chain, countPosts, type LinkSums, type SumJob } from "./backend.js";
 import { type Means, meansOf, NO_CHAINS, type Rows, throughBatch, throughPool, writeAcs } from "./chains.js";
-import { meter, prefault, SLICE, type Steps } from "./pace.js";
+import { meter, SLICE, type Steps } from "./pace.js";
+import { prefault } from "./prefault.js";
 import type { Acs, FixedGraph, Graph } from "./types.js";
 
 /** The job for a graph's unknown posts. The method is set once the back end is known. */
@@ -28,10 +29,18 @@ export function graphJobs(graphs: readonly Graph[]): SumJob[] {
   return jobs;
 }
 
-export function* emptyAcs(count: number): Steps<Acs> {
-  const acs = { accept: new Float64Array(count), reject: new Float64Array(count) };
-  if (count > SLICE) for (const array of [acs.accept, acs.reject]) yield* prefault(array);
-  return acs;
+/** Room for each graph's scores. It is made while the back end works. */
+export function* emptyResults(graphs: readonly Graph[]): Steps<Acs[]> {
+  const results: Acs[] = [];
+  const due = meter();
+  for (const graph of graphs) {
+    const count = countPosts(graph, graph.unknown);
+    const acs = { accept: new Float64Array(count), reject: new Float64Array(count) };
+    if (count > SLICE) yield* prefault([acs.accept, acs.reject]);
+    results.push(acs);
+    if (due(count + 500)) yield;
+  }
+  return results;
 }
 
 export function rowsOf(job: SumJob, sums: LinkSums, first: number): Rows {

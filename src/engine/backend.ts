@@ -25,7 +25,10 @@ export interface HeldGraph {
   release(): void;
 }
 
-/** What a back end does. Its input is checked, and none of it is empty. Failures are `BackendError`s. */
+/**
+ * What a back end does. Its input is checked and none of it is empty, except that `linkSums` checks the values of its
+ * posts itself, before any long work, and throws an `InputError`. Other failures are `BackendError`s.
+ */
 export interface Backend {
   readonly name: BackendName;
   linkSums(jobs: readonly SumJob[], options: CallOptions): Promise<LinkSums>;

@@ -99,26 +99,17 @@ export function checkGraphShape(graph: FixedGraph): void {
   }
 }
 
-/** A cheap test that passes only if every value is within the limit: NaN and large values all show in the squares. */
-function clearlyWithin(values: Float32Array, from: number, to: number, limit: number): boolean {
-  let a = 0;
-  let b = 0;
-  let c = 0;
-  let d = 0;
-  let i = from;
-  for (; i + 3 < to; i += 4) {
-    a += values[i] * values[i];
-    b += values[i + 1] * values[i + 1];
-    c += values[i + 2] * values[i + 2];
-    d += values[i + 3] * values[i + 3];
-  }
-  for (; i < to; i++) a += values[i] * values[i];
-  return a + b + c + d <= limit * limit;
+export function magnitudeLimit({ model }: Pick<Space, "model">): number {
+  return model === "tucker" ? LIMITS.tuckerMagnitude : LIMITS.magnitude;
 }
 
-function checkSlice(field: string, values: Float32Array, from: number, to: number, { model }: Space): void {
-  const limit = model === "tucker" ? LIMITS.tuckerMagnitude : LIMITS.magnitude;
-  if (clearlyWithin(values, from, to, limit)) return;
+/** What a back end throws when it meets a post that is not finite, or past the limit. */
+export function badValue(): InputError {
+  return new InputError("A post holds a value that is not a finite number within the limit.");
+}
+
+function checkSlice(field: string, values: Float32Array, from: number, to: number, space: Space): void {
+  const limit = magnitudeLimit(space);
   for (let i = from; i < to; i++) {
     if (!(Math.abs(values[i]) <= limit)) {
       refuse(`${field}[${i}]`, `a finite number within ±${limit.toExponential()}`, values[i]);
@@ -141,9 +132,13 @@ function coreOf(space: Space): Float32Array | undefined {
   return space.model === "tucker" ? space.core : undefined;
 }
 
-export function checkGraphValues(graph: FixedGraph, unknown?: Float32Array): Steps {
-  const { agree, disagree, known, pool } = graph;
-  return checkValues(graph, { agree, disagree, core: coreOf(graph), known, pool, unknown });
+export function checkRelationValues(graph: FixedGraph): Steps {
+  return checkValues(graph, { agree: graph.agree, disagree: graph.disagree, core: coreOf(graph) });
+}
+
+export function* checkGraphValues(graph: FixedGraph, unknown?: Float32Array): Steps {
+  yield* checkRelationValues(graph);
+  yield* checkValues(graph, { known: graph.known, pool: graph.pool, unknown });
 }
 
 /** Checks the links and the size of the result: a matrix, or with `k` that many entries a head. */

@@ -1,11 +1,10 @@
 // `acs` and `acsMany`: whole graphs in, scores out.
-import { emptyAcs, finishGraphs, graphJobs } from "./acs.js";
-import { countPosts } from "./backend.js";
-import { checkGraphShape, checkGraphValues, checkPosts } from "./check.js";
+import { emptyResults, finishGraphs, graphJobs } from "./acs.js";
+import { checkGraphShape, checkGraphValues, checkPosts, checkRelationValues } from "./check.js";
 import type { Chooser } from "./chooser.js";
 import { InputError } from "./errors.js";
 import { meter, pace, type Steps } from "./pace.js";
-import { sumsTask, withChores } from "./sums-task.js";
+import { namingBadValues, sumsTask } from "./sums-task.js";
 import type { Acs, CallOptions, Graph, Method } from "./types.js";
 
 function countNumbers({ known, unknown, pool }: Graph): number {
@@ -13,13 +12,12 @@ function countNumbers({ known, unknown, pool }: Graph): number {
 }
 
 /** Goes through the graphs. With `many`, an error's message says which one it means. */
-function* eachGraph(graphs: readonly Graph[], many: boolean, visit: (graph: Graph) => Steps | undefined): Steps {
+function* eachGraph(graphs: readonly Graph[], many: boolean, visit: (graph: Graph) => Steps): Steps {
   const due = meter();
   let index = 0;
   try {
     for (; index < graphs.length; index++) {
-      const steps = visit(graphs[index]);
-      if (steps) yield* steps;
+      yield* visit(graphs[index]);
       if (due(countNumbers(graphs[index]) + 1000)) yield;
     }
   } catch (error) {
@@ -35,24 +33,20 @@ export async function acsOfGraphs(
   options: CallOptions,
 ): Promise<Acs[]> {
   if (!Array.isArray(graphs)) throw new InputError("graphs must be an array of graphs.");
-  let numbers = 0;
-  const shapes = eachGraph(graphs, many, (graph): undefined => {
+  const admitted = eachGraph(graphs, many, (graph) => {
     checkGraphShape(graph);
-    checkPosts("unknown", graph.unknown, graph);
-    numbers += countNumbers(graph);
+    // Back ends check the values of posts, many times faster, but never see a graph with no unknown ones.
+    return checkPosts("unknown", graph.unknown, graph) === 0 ? checkGraphValues(graph) : checkRelationValues(graph);
   });
-  await pace(shapes, options.signal);
+  await pace(admitted, options.signal);
 
   const jobs = graphJobs(graphs);
-  const results: Acs[] = [];
-  function* admit(graph: Graph): Steps {
-    yield* checkGraphValues(graph, graph.unknown);
-    results.push(yield* emptyAcs(countPosts(graph, graph.unknown)));
-  }
-  const sums = await withChores(eachGraph(graphs, many, admit), numbers, options, async (guarded) => {
-    if (jobs.length === 0) return new Float32Array();
-    return chooser.run(sumsTask(jobs, method, false, (backend) => backend.linkSums(jobs, guarded)));
-  });
-  await pace(finishGraphs(jobs, sums[0], results), options.signal);
+  if (jobs.length === 0) return pace(emptyResults(graphs));
+  const running = chooser.run(sumsTask(jobs, method, false, (backend) => backend.linkSums(jobs, options)));
+  const [sums, results] = await Promise.all([
+    namingBadValues(running, () => eachGraph(graphs, many, (graph) => checkGraphValues(graph, graph.unknown))),
+    pace(emptyResults(graphs), options.signal),
+  ]);
+  await pace(finishGraphs(jobs, sums, results), options.signal);
   return results;
 }

@@ -1,5 +1,6 @@
 // The reference back end: table 2 and equations 1 to 4 as printed, in float64, a pair at a time.
 import { type Backend, chainPosts, countHeads, countPosts, type LinkSums, type SumJob } from "./backend.js";
+import { checkGraphValues } from "./check.js";
 import { postWidth } from "./link-models.js";
 import { meter, pace, type Steps } from "./pace.js";
 import type { CallOptions, Links, Space, TopK } from "./types.js";
@@ -60,6 +61,7 @@ function pairMeter({ model, dim }: Space): () => boolean {
 
 function* linkSums(jobs: readonly SumJob[], { onProgress }: CallOptions): Steps<LinkSums> {
   const sums = new Float64Array(3 * countHeads(jobs));
+  for (const { graph, heads } of jobs) yield* checkGraphValues(graph, heads);
   let row = 0;
   for (const job of jobs) {
     const { graph, heads } = job;

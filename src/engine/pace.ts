@@ -52,11 +52,3 @@ export function meter(): (numbers: number) => boolean {
     return true;
   };
 }
-
-/** Touches each page of a fresh array. The system hands pages over on first use, and that is best paid while waiting. */
-export function prefault(array: Float32Array | Float64Array): Steps {
-  const page = 4096 / array.BYTES_PER_ELEMENT;
-  return inSlices(array.length, 256 * page, (from, to) => {
-    for (let i = from; i < to; i += page) array[i] = 0;
-  });
-}

@@ -1,4 +1,4 @@
-import { emptyAcs, finishJob, poolJob, rowsOf, unknownJob } from "./acs.js";
+import { emptyResults, finishJob, poolJob, rowsOf, unknownJob } from "./acs.js";
 import type { Backend, HeldGraph } from "./backend.js";
 import { Calls } from "./calls.js";
 import { type Means, meansOf } from "./chains.js";
@@ -6,7 +6,7 @@ import { checkGraphShape, checkGraphValues, checkPosts, checkValues } from "./ch
 import type { Chooser } from "./chooser.js";
 import { workOfHolding } from "./costs.js";
 import { inSlices, pace, SLICE, type Steps } from "./pace.js";
-import { methodOf, sumsTask, withChores } from "./sums-task.js";
+import { methodOf, namingBadValues, sumsTask } from "./sums-task.js";
 import type { Acs, AcsOptions, CallOptions, FixedGraph, Method, PreparedGraph } from "./types.js";
 
 function* copyFloats(values: Float32Array): Steps<Float32Array> {
@@ -114,16 +114,14 @@ export class PreparedGraphs {
     method: Method | "auto",
     options: CallOptions,
   ): Promise<Acs> {
-    const count = checkPosts("unknown", unknown, graph);
-    if (count === 0) return pace(emptyAcs(0), options.signal);
-    function* chores(): Steps<Acs> {
-      yield* checkValues(graph, { unknown });
-      return yield* emptyAcs(count);
-    }
+    const batch = [{ ...graph, unknown }];
+    if (checkPosts("unknown", unknown, graph) === 0) return (await pace(emptyResults(batch)))[0];
     const job = unknownJob(graph, unknown);
-    const [sums, out] = await withChores(chores(), unknown.length, options, (guarded) =>
-      this.#chooser.run(sumsTask([job], method, true, async (on) => (await holdings.on(on)).linkSums(job, guarded))),
-    );
+    const task = sumsTask([job], method, true, async (on) => (await holdings.on(on)).linkSums(job, options));
+    const [sums, [out]] = await Promise.all([
+      namingBadValues(this.#chooser.run(task), () => checkValues(graph, { unknown })),
+      pace(emptyResults(batch), options.signal),
+    ]);
     await pace(finishJob(job, rowsOf(job, sums, 0), pool, out), options.signal);
     return out;
   }

@@ -1,10 +1,10 @@
-import { setImmediate } from "node:timers/promises";
 import type { Backend, LinkSums, SumJob } from "./backend.js";
 import { checkName } from "./check.js";
 import type { Task } from "./chooser.js";
 import { quickerMethod, workOfSums } from "./costs.js";
-import { pace, SLICE, type Steps } from "./pace.js";
-import { type AcsOptions, type BackendName, type CallOptions, METHODS, type Method } from "./types.js";
+import { InputError } from "./errors.js";
+import { pace, type Steps } from "./pace.js";
+import { type AcsOptions, type BackendName, METHODS, type Method } from "./types.js";
 
 const METHOD_NAMES = ["auto", ...METHODS];
 
@@ -41,31 +41,12 @@ export function sumsTask(
   };
 }
 
-/**
- * Gets link sums, and does the host's `chores`: checking the input's values and making room for results. On a large
- * input they take as long as a GPU does, so they run meanwhile. Back ends give nonsense for bad values, but no harm.
- */
-export async function withChores<Result>(
-  chores: Steps<Result>,
-  numbers: number,
-  options: CallOptions,
-  sums: (options: CallOptions) => Promise<LinkSums>,
-): Promise<[LinkSums, Result]> {
-  if (numbers <= 4 * SLICE) {
-    const result = await pace(chores, options.signal);
-    return [await sums(options), result];
-  }
-  const ended = new AbortController();
-  const signal = options.signal ? AbortSignal.any([options.signal, ended.signal]) : ended.signal;
-  const running = sums({ ...options, signal });
-  const settled = running.catch(() => {});
+/** Back ends only find that some post has a bad value. `check` goes through the input to say which. */
+export async function namingBadValues<Result>(call: Promise<Result>, check: () => Steps): Promise<Result> {
   try {
-    await setImmediate();
-    const result = await pace(chores, signal);
-    return [await running, result];
+    return await call;
   } catch (error) {
-    ended.abort();
-    await settled;
+    if (error instanceof InputError) await pace(check());
     throw error;
   }
 }

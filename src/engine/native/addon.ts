@@ -11,7 +11,7 @@ export type Control = Int32Array | undefined;
 /** Jobs in the order that `Reader` in native/addon.cpp reads them: whole numbers, and arrays. */
 export type Input = [words: Uint32Array, arrays: ArrayBufferView[]];
 
-/** Why a call failed, or "" if it did not. */
+/** Why a call failed, or "" if it did not. A post past the magnitude limit gives "bad value". */
 export type Outcome = string | Promise<string>;
 
 type Kernel<Rest extends unknown[]> = (engine: Handle, control: Control, ...rest: [...Input, ...Rest]) => Outcome;
@@ -22,6 +22,8 @@ export interface Addon {
   open(instructionSet: number, threads: number): Handle;
   /** Ends the threads. No call may be running, or follow. */
   close(engine: Handle): void;
+  /** A hint to the system, for memory that is not yet touched. */
+  preferHugePages(bytes: Uint8Array): void;
   newSlot(): Slot;
   emptySlot(slot: Slot): void;
   hold: Kernel<[slot: Slot]>;
@@ -42,4 +44,16 @@ export function loadAddon(): Addon {
       { cause },
     );
   }
+}
+
+let tried: { addon?: Addon } | undefined;
+
+/** For what is only a help, whichever back end runs. */
+export function addonIfBuilt(): Addon | undefined {
+  try {
+    tried ??= { addon: loadAddon() };
+  } catch {
+    tried = {};
+  }
+  return tried.addon;
 }

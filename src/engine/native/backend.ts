@@ -8,6 +8,7 @@ import {
   PROGRESS_MS,
   type SumJob,
 } from "../backend.js";
+import { badValue } from "../check.js";
 import { nativeMs, type Work, workOfHolding, workOfLinks, workOfSums } from "../costs.js";
 import { BackendError } from "../errors.js";
 import { pace, type Steps } from "../pace.js";
@@ -111,6 +112,7 @@ export class NativeBackend implements Backend {
       const outcomes = await pace(this.#start(parts, controls), signal);
       const failure = (await Promise.all(outcomes)).find((outcome) => outcome !== "");
       signal?.throwIfAborted();
+      if (failure === "bad value") throw badValue();
       if (failure) throw new BackendError(`The native back end failed: ${failure}.`);
     } finally {
       stop();

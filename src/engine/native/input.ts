@@ -1,4 +1,5 @@
 import { CHAINS, type SumJob } from "../backend.js";
+import { magnitudeLimit } from "../check.js";
 import { LINK_MODELS } from "../link-models.js";
 import type { FixedGraph, Links, Space } from "../types.js";
 import type { Input } from "./addon.js";
@@ -19,7 +20,7 @@ export class InputWriter {
   sumJob(job: SumJob): this {
     this.graph(job.graph);
     this.#arrays.push(job.heads);
-    this.#words.push(CHAINS.indexOf(job.chain), job.method === "sorted" ? 1 : 0);
+    this.#words.push(CHAINS.indexOf(job.chain), job.method === "sorted" ? 1 : 0, magnitudeLimit(job.graph));
     return this;
   }
 

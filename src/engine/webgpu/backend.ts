@@ -81,6 +81,9 @@ export class WebGpuBackend implements Backend {
     signal?.addEventListener("abort", stop);
     try {
       return await call(session);
+    } catch (error) {
+      stop();
+      throw error;
     } finally {
       clearInterval(timer);
       signal?.removeEventListener("abort", stop);

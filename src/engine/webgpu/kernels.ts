@@ -4,6 +4,7 @@ import { packagePath } from "../package-path.js";
 
 /** The shared pieces in shaders/ that each kernel needs, besides `tasks` and `forms`. */
 const PIECES = {
+  screen: [],
   tiled: ["tails", "heads"],
   gather: ["sums"],
   keys: ["tails", "columns"],

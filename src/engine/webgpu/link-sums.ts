@@ -1,10 +1,11 @@
 // Link sums on the GPU: lay the posts out in pages, run every pair of a head page and a tail page, read the sums back.
 import { countHeads, countPosts, type SumJob } from "../backend.js";
 import { type LinkModel, postWidth } from "../link-models.js";
-import { inSlices, meter, pace, prefault, SLICE, type Steps } from "../pace.js";
+import { inSlices, meter, pace, SLICE, type Steps } from "../pace.js";
 import type { FixedGraph } from "../types.js";
 import { type Page, Pages, type Part } from "./pages.js";
 import type { BufferId, Run } from "./protocol.js";
+import { screen } from "./screen.js";
 import type { Session } from "./session.js";
 import { searchRuns, sortRuns } from "./sorted.js";
 import { groupBy, ROLES, type Task } from "./tasks.js";
@@ -32,6 +33,8 @@ interface SumTask extends Task {
 /** Planning holds the event loop, and pages take the GPU's memory, so a submission has limits. */
 const MOST_JOBS = 4096;
 const MOST_PAGES = 2;
+/** A great many heads visit this few tails sooner than they search them, so even the sorted method visits them. */
+const FEW_TAILS = 512;
 
 function addPosts(pages: Pages, graph: FixedGraph, terms: Float32Array, posts: Float32Array): Part[] {
   return pages.add(graph, terms, posts, Math.max(3, postWidth(graph.model, graph.dim)));
@@ -60,7 +63,7 @@ function* layOutGraph(pages: Pages, graph: FixedGraph): Steps<GraphParts> {
     terms,
     accept: addPosts(pages, graph, terms, known.subarray(0, accepts)),
     reject: addPosts(pages, graph, terms, known.subarray(accepts)),
-    pool: graph.pool && graph.maxChain > 1 ? addPosts(pages, graph, terms, graph.pool) : [],
+    pool: graph.pool ? addPosts(pages, graph, terms, graph.pool) : [],
   };
 }
 
@@ -125,8 +128,10 @@ class Submission {
       outs.arrays.push(out.subarray(3 * part.first, 3 * (part.first + part.count)));
       outs.words += 3 * part.count;
       for (const [role, parts] of sets) {
-        for (const each of parts)
-          this.#tasks.push({ heads: placed, tails: each, role, sorted: job.method === "sorted" });
+        for (const each of parts) {
+          const few = each.count <= FEW_TAILS && part.count > FEW_TAILS * each.count;
+          this.#tasks.push({ heads: placed, tails: each, role, sorted: job.method === "sorted" && !few });
+        }
       }
     }
   }
@@ -134,6 +139,7 @@ class Submission {
   async run(model: LinkModel): Promise<void> {
     const session = this.#session;
     await this.#pages.upload(session);
+    const { verdict } = await screen(session, model, this.#pages);
     const runs = await sortAll(
       session,
       model,
@@ -157,7 +163,7 @@ class Submission {
       runs.push(...(await planned));
     }
     session.run(runs);
-    for (const { arrays } of this.#outs.values()) if (arrays.length === 1) await pace(prefault(arrays[0]));
+    await verdict;
     for (const [page, { arrays }] of this.#outs) await session.download(sums.get(page) as BufferId, arrays);
   }
 }

@@ -23,6 +23,7 @@ export class Page {
   buffer: BufferId = 0;
   /** Set by the sorted method. */
   sorted?: { keys: BufferId; prefixes: BufferId };
+  readonly parts: Part[] = [];
   #arrays: Float32Array[] = [];
   readonly #terms = new Map<Float32Array, number>();
   #words = 0;
@@ -38,7 +39,9 @@ export class Page {
     const termsAt = this.#terms.get(terms) ?? this.#append(terms);
     this.#terms.set(terms, termsAt);
     const [at, count] = [this.#append(posts), countPosts(space, posts)];
-    return { page: this, dim: space.dim, at, count, terms: termsAt, first, sums: 0, keys: 0, prefix: 0 };
+    const part = { page: this, dim: space.dim, at, count, terms: termsAt, first, sums: 0, keys: 0, prefix: 0 };
+    this.parts.push(part);
+    return part;
   }
 
   async upload(session: Session): Promise<void> {

@@ -1,4 +1,5 @@
 import { pace, type Steps } from "../pace.js";
+import { prefault } from "../prefault.js";
 import { type Gpu, gpuFailure } from "./gpu.js";
 import { type Adapter, type BufferId, type Command, IDLE_MS, type Reply, type Run, SHARED } from "./protocol.js";
 
@@ -148,11 +149,16 @@ export class Session {
     const cursor = new Cursor(arrays);
     const reads: Promise<Reply>[] = [];
     this.#send({ op: "finish", fetch: { buffer, bytes: 4 * total } });
-    for (let at = 0, asked = 0; at < total; at += CHUNK_WORDS) {
+    let asked = 0;
+    const askAhead = (): void => {
       for (; asked < total && reads.length < MOST_CHUNKS; asked += CHUNK_WORDS) {
         const bytes = 4 * Math.min(CHUNK_WORDS, total - asked);
         reads.push(this.#send({ op: "read", offset: 4 * asked, bytes, chunk: this.#chunks.take() }));
       }
+    };
+    askAhead();
+    await pace(prefault(arrays), this.signal);
+    for (let at = 0; at < total; at += CHUNK_WORDS, askAhead()) {
       const chunk = this.#check(await (reads.shift() as Promise<Reply>)).chunk as ArrayBuffer;
       await pace(
         cursor.advance(chunk, Math.min(CHUNK_WORDS, total - at), (own, inChunk) => own.set(inChunk)),
