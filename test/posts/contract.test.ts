@@ -86,12 +86,15 @@ const MANY: Post[] = Array.from({ length: 3000 }, (_, at) => ({
 }));
 
 describe.each(Object.entries(FORMATS))("%s", (name, encode) => {
+  // Each reading of Parquet starts a thread.
+  const runs = name.includes("parquet") ? { ...settings, numRuns: Math.ceil(settings.numRuns / 5) } : settings;
+
   test("gives back any posts exactly", () =>
     fc.assert(
       fc.asyncProperty(fc.array(post, { minLength: 1, maxLength: 8 }), async (posts) => {
         expect((await read(name, await encode(posts))).posts).toEqual(posts);
       }),
-      settings,
+      runs,
     ));
 
   test("gives a file of many blocks in order, with no warning, whatever it is called", async () => {
@@ -117,7 +120,7 @@ describe.each(Object.entries(FORMATS))("%s", (name, encode) => {
         if (outcome instanceof Error) expect(outcome).toBeInstanceOf(InputError);
         else expect(outcome.texts.map((value: unknown) => typeof value)).toEqual(outcome.texts.map(() => "string"));
       }),
-      settings,
+      runs,
     );
   });
 });

@@ -1,57 +1,65 @@
+import { once } from "node:events";
 import { stat } from "node:fs/promises";
-import { type AsyncBuffer, asyncBufferFromFile, parquetMetadataAsync, parquetReadObjects } from "hyparquet";
-import { compressors } from "hyparquet-compressors";
+import { Worker } from "node:worker_threads";
 import { rowsOf } from "../exports/index.js";
-import { LIMITS } from "../limits.js";
 import type { Entry, Source } from "../source.js";
 import { type Bytes, tooLargeToHold, wholeFile } from "./bytes.js";
 import { addEntries } from "./json.js";
+import type { ParquetReply } from "./parquet-worker.js";
 
-const BATCH_ROWS = 1000;
+const WORKER = new URL("../../../dist/posts/formats/parquet-worker.js", import.meta.url);
+/** Many times what a sound file's row group takes. */
+const patienceMs = (fileBytes: number): number => 10_000 + Math.ceil(fileBytes / 500);
 
-/** Parquet, a row group at a time. */
+/** Parquet, a row group at a time. Damaged data can make the decoder loop or crash, so it runs in a thread of its own. */
 export async function* readParquet(bytes: Bytes, source: Source): AsyncGenerator<Entry[]> {
   source.unit = "row";
-  const unreadable = (error: Error): never => {
-    throw source.error(`the Parquet data is damaged or cut short (${error.message}). Copy or export it again.`);
-  };
-  const file = await randomAccess(bytes, source);
-  const metadata = await parquetMetadataAsync(file).catch(unreadable);
-  let rowStart = 0;
-  for (const group of metadata.row_groups) {
-    if (group.total_byte_size > LIMITS.heldBytes) throw tooLargeToHold(source);
-    const rowEnd = rowStart + Number(group.num_rows);
-    const rows = await parquetReadObjects({ file, metadata, compressors, rowStart, rowEnd }).catch(unreadable);
-    for (let start = 0; start < rows.length; start += BATCH_ROWS) {
+  const { input, size } = await randomAccess(bytes, source);
+  const worker = new Worker(WORKER, { workerData: input, execArgv: [] });
+  // A reading that is abandoned must not keep the process alive. While one waits, the watchdog does.
+  worker.unref();
+  const failed = new AbortController();
+  worker.on("error", (error) => failed.abort(error));
+  async function next(): Promise<ParquetReply> {
+    const watchdog = setTimeout(
+      () => failed.abort(new Error("decoding does not end")),
+      Math.min(patienceMs(size), 600_000),
+    );
+    worker.postMessage("next");
+    try {
+      return (await once(worker, "message", { signal: failed.signal }))[0];
+    } catch {
+      const cause = failed.signal.reason?.message;
+      throw source.error(`the Parquet data is damaged or cut short (${cause}). Copy or export it again.`);
+    } finally {
+      clearTimeout(watchdog);
+    }
+  }
+
+  try {
+    let line = 0;
+    for (let rows = await next(); rows; rows = await next()) {
+      if (rows === "too large") throw tooLargeToHold(source);
       const entries: Entry[] = [];
-      rows.slice(start, start + BATCH_ROWS).forEach((row, at) => {
-        const line = rowStart + start + at + 1;
+      for (const row of rows) {
+        line++;
         try {
-          addEntries(entries, rowsOf(asJson(row), source), line, source);
+          addEntries(entries, rowsOf(row, source), line, source);
         } catch (error) {
           source.recover(error, line);
         }
-      });
+      }
       yield entries;
     }
-    rowStart = rowEnd;
+  } finally {
+    await worker.terminate();
   }
 }
 
-async function randomAccess(bytes: Bytes, source: Source): Promise<AsyncBuffer> {
-  if (source.path !== "-" && !bytes.gzipped && (await stat(source.path)).isFile())
-    return asyncBufferFromFile(source.path);
-  return new Uint8Array(await wholeFile(bytes, source)).buffer;
-}
-
-/** Parquet's own types as the JSON that stands for them. */
-function asJson(value: unknown): unknown {
-  if (typeof value === "bigint") return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
-  // An id that was stored as a double has lost digits, and this form earns the warning for it.
-  if (typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER) return value.toExponential();
-  if (typeof value !== "object" || value === null) return value;
-  if (value instanceof Date) return value.toJSON();
-  if (value instanceof Uint8Array) return Buffer.from(value).toString("base64");
-  if (Array.isArray(value)) return value.map(asJson);
-  return Object.fromEntries(Object.entries(value).map(([name, item]) => [name, asJson(item)]));
+/** The file's path or, where it is packed or comes down a pipe, all its bytes. */
+async function randomAccess(bytes: Bytes, source: Source): Promise<{ input: string | ArrayBuffer; size: number }> {
+  const file = source.path === "-" || bytes.gzipped ? undefined : await stat(source.path);
+  if (file?.isFile()) return { input: source.path, size: file.size };
+  const { buffer } = new Uint8Array(await wholeFile(bytes, source));
+  return { input: buffer, size: buffer.byteLength };
 }
