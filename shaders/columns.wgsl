@@ -32,7 +32,7 @@ fn columnOf(part: Part, index: u32) -> Column {
   return Column(part.out + index * blocks * BLOCK, part.prefix + index * entriesBelow(blocks, 6u), part.count, blocks);
 }
 
-// Prefix sums leave out a column's first and last key. search.wgsl says why.
+// Prefix sums leave out a column's first and last key. column-sums.wgsl says why.
 fn isInner(column: Column, place: u32) -> bool {
   return place > 0u && place + 1u < column.count;
 }

@@ -23,6 +23,13 @@ struct Head {
   z: f32,
 }
 
+// Under TransE, TransD and TransMS, a post's terms as a head follow from its z as a tail.
+fn headWithZ(z: f32, post: Post, relation: u32, k: u32) -> Head {
+  let r = headPage[termAt(post, relation, 0u, k)];
+  if (BENT) { return Head(-z, headPage[termAt(post, relation, 1u, k)] * z - bend(z * r), r, z); }
+  return Head(z + r, 0.0, 0.0, z);
+}
+
 fn headAt(post: Post, relation: u32, k: u32) -> Head {
   let x = centred(post, k);
   if (PRODUCT) {
@@ -30,15 +37,12 @@ fn headAt(post: Post, relation: u32, k: u32) -> Head {
     for (var i = 0u; i < post.dim; i++) { a += headPage[post.at + i] * headPage[termAt(post, relation, i, k)]; }
     return Head(a, 0.0, 0.0, x);
   }
-  let r = headPage[termAt(post, relation, 0u, k)];
-  let u = headPage[termAt(post, relation, 1u, k)];
-  if (BENT) { return Head(-x, u * x - bend(x * r), r, x); }
+  let weight = headPage[termAt(post, relation, 1u, k)];
   if (MODEL == ROTATE) {
-    let partner = centred(post, (k + post.dim / 2u) % post.dim);
-    return Head(u * x + headPage[termAt(post, relation, 2u, k)] * partner + r, 0.0, 0.0, x);
+    let partner = headPage[termAt(post, relation, 2u, k)] * centred(post, (k + post.dim / 2u) % post.dim);
+    return Head(weight * x + partner + headPage[termAt(post, relation, 0u, k)], 0.0, 0.0, x);
   }
-  let z = x + u * post.lean;
-  return Head(z + r, 0.0, 0.0, z);
+  return headWithZ(select(x, x + weight * post.lean, MODEL == TRANSD), post, relation, k);
 }
 
 struct HeadQuad {

@@ -16,13 +16,19 @@ var<private> b: array<array<vec4f, 2>, ROWS>;
 var<private> subtotals: array<array<vec4f, 2>, ROWS>;
 var<private> c: array<vec4f, 2>;
 
-fn loadRow(row: u32, head: Post, quad: u32) {
-  for (var relation = 0u; relation < 2u; relation++) {
-    let lowered = headQuad(head, relation, quad);
-    a[row][relation] = lowered.a;
-    b[row][relation] = lowered.b;
-    c[relation] = lowered.c;
+// Lowering is too long for drivers to unroll, and arrays that a loop indexes cannot live in registers. So it fills a
+// spare array, which a short loop then copies.
+fn loadRows(task: Task, firstHead: u32, quad: u32) {
+  var lowered: array<HeadQuad, 2u * ROWS>;
+  for (var i = 0u; i < 2u * ROWS; i++) {
+    let head = min(firstHead + i / 2u * LANES, task.heads.count - 1u);
+    lowered[i] = headQuad(headOf(task.heads, head, task.dim), i % 2u, quad);
   }
+  for (var row = 0u; row < ROWS; row++) {
+    a[row] = array(lowered[2u * row].a, lowered[2u * row + 1u].a);
+    b[row] = array(lowered[2u * row].b, lowered[2u * row + 1u].b);
+  }
+  c = array(lowered[0].c, lowered[1].c);
 }
 
 fn loadTail(lane: u32, tail: Post, quad: u32) {
@@ -54,10 +60,7 @@ fn main(@builtin(workgroup_id) workgroup: vec3u, @builtin(local_invocation_index
   var totals: array<vec2f, ROWS>;
 
   for (var quad = 0u; quad < ceilDiv(task.dim, 4u); quad++) {
-    for (var row = 0u; row < ROWS; row++) {
-      let head = min(firstHead + row * LANES + lane, task.heads.count - 1u);
-      loadRow(row, headOf(task.heads, head, task.dim), quad);
-    }
+    loadRows(task, firstHead + lane, quad);
     for (var firstTail = span * task.span; firstTail < endTail; firstTail += LANES) {
       let count = min(LANES, endTail - firstTail);
       workgroupBarrier();

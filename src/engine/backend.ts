@@ -7,21 +7,47 @@ export type Chain = (typeof CHAINS)[number];
 
 export interface SumJob {
   graph: FixedGraph;
+  /** Which of the call's graphs it belongs to. */
+  index: number;
   heads: Float32Array;
   chain: Chain;
   method: Method;
 }
 
 /**
- * Three sums of link scores for each head, one job after another. With A and R the sums over known posts that speak for
- * Accept and for Reject (equation 3), they are A + R, A − R, and the sum over the chain's posts under both relations.
- * A − R decides the stance and can be tiny, so it is kept apart from the large parts.
+ * Three sums of link scores for each head. With A and R the sums over known posts that speak for Accept and for Reject
+ * (equation 3), they are A + R, A − R, and the sum over the chain's posts under both relations. A − R decides the stance
+ * and can be tiny, so it is kept apart from the large parts.
  */
 export type LinkSums = Float32Array | Float64Array;
 
+/** The first and the third link sum, each added up over all of a job's heads. */
+export interface Totals {
+  level: number;
+  link: number;
+}
+
+/** The link sums of `count` heads of a job, from head `first` on. They start at `sums[at]`. */
+export interface Rows {
+  job: SumJob;
+  first: number;
+  count: number;
+  sums: LinkSums;
+  at: number;
+  /** Needed unless these are all the job's heads. */
+  totals?: Totals;
+}
+
+export interface SumOptions extends CallOptions {
+  /** Takes results, a graph's jobs in their order. When it resolves, their memory is the back end's again. */
+  deliver(rows: Iterable<Rows>): Promise<void>;
+  /** Called when the back end has handed its work over, and leaves this thread free for a while. */
+  onWait?: () => void;
+}
+
 /** A graph's known posts and pool, worked on once. */
 export interface HeldGraph {
-  linkSums(job: SumJob, options: CallOptions): Promise<LinkSums>;
+  linkSums(job: SumJob, options: SumOptions): Promise<void>;
   release(): void;
 }
 
@@ -31,7 +57,7 @@ export interface HeldGraph {
  */
 export interface Backend {
   readonly name: BackendName;
-  linkSums(jobs: readonly SumJob[], options: CallOptions): Promise<LinkSums>;
+  linkSums(jobs: readonly SumJob[], options: SumOptions): Promise<void>;
   hold(graph: FixedGraph, options: CallOptions): Promise<HeldGraph>;
   score(links: Links, options: CallOptions): Promise<Float32Array>;
   topK(links: Links, k: number, options: CallOptions): Promise<TopK>;
@@ -47,6 +73,16 @@ export function countPosts(space: Space, posts: Float32Array): number {
 
 export function countHeads(jobs: readonly SumJob[]): number {
   return jobs.reduce((sum, job) => sum + countPosts(job.graph, job.heads), 0);
+}
+
+/** The rows of jobs whose sums lie one after another. */
+export function* wholeRows(jobs: readonly SumJob[], sums: LinkSums): Iterable<Rows> {
+  let at = 0;
+  for (const job of jobs) {
+    const count = countPosts(job.graph, job.heads);
+    yield { job, first: 0, count, sums, at };
+    at += 3 * count;
+  }
 }
 
 /** The posts that a job's chains go to. */

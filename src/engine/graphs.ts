@@ -1,10 +1,12 @@
 // `acs` and `acsMany`: whole graphs in, scores out.
-import { emptyResults, finishGraphs, graphJobs } from "./acs.js";
+import type { SumOptions } from "./backend.js";
 import { checkGraphShape, checkGraphValues, checkPosts, checkRelationValues } from "./check.js";
 import type { Chooser } from "./chooser.js";
 import { InputError } from "./errors.js";
+import { graphJobs } from "./jobs.js";
 import { meter, pace, type Steps } from "./pace.js";
-import { namingBadValues, sumsTask } from "./sums-task.js";
+import { collect } from "./results.js";
+import { sumsTask } from "./sums-task.js";
 import type { Acs, CallOptions, Graph, Method } from "./types.js";
 
 function countNumbers({ known, unknown, pool }: Graph): number {
@@ -41,12 +43,8 @@ export async function acsOfGraphs(
   await pace(admitted, options.signal);
 
   const jobs = graphJobs(graphs);
-  if (jobs.length === 0) return pace(emptyResults(graphs));
-  const running = chooser.run(sumsTask(jobs, method, false, (backend) => backend.linkSums(jobs, options)));
-  const [sums, results] = await Promise.all([
-    namingBadValues(running, () => eachGraph(graphs, many, (graph) => checkGraphValues(graph, graph.unknown))),
-    pace(emptyResults(graphs), options.signal),
-  ]);
-  await pace(finishGraphs(jobs, sums, results), options.signal);
-  return results;
+  const sum = (all: SumOptions): Promise<void> | undefined =>
+    jobs.length > 0 ? chooser.run(sumsTask(jobs, method, false, (on) => on.linkSums(jobs, all))) : undefined;
+  const checkValues = (): Steps => eachGraph(graphs, many, (graph) => checkGraphValues(graph, graph.unknown));
+  return collect({ graphs, pools: [], sum, checkValues }, options);
 }

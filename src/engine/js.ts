@@ -1,5 +1,5 @@
 // The reference back end: table 2 and equations 1 to 4 as printed, in float64, a pair at a time.
-import { type Backend, chainPosts, countHeads, countPosts, type LinkSums, type SumJob } from "./backend.js";
+import { type Backend, chainPosts, countHeads, countPosts, type LinkSums, type SumJob, wholeRows } from "./backend.js";
 import { checkGraphValues } from "./check.js";
 import { postWidth } from "./link-models.js";
 import { meter, pace, type Steps } from "./pace.js";
@@ -129,7 +129,8 @@ function* topK(links: Links, k: number, options: CallOptions): Steps<TopK> {
 
 export const jsBackend: Backend = {
   name: "js",
-  linkSums: (jobs, options) => pace(linkSums(jobs, options), options.signal),
+  linkSums: async (jobs, options) =>
+    options.deliver(wholeRows(jobs, await pace(linkSums(jobs, options), options.signal))),
   hold: async () => ({ linkSums: (job, options) => jsBackend.linkSums([job], options), release() {} }),
   score: (links, options) => pace(score(links, options), options.signal),
   topK: (links, k, options) => pace(topK(links, k, options), options.signal),

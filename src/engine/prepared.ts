@@ -1,12 +1,13 @@
-import { emptyResults, finishJob, poolJob, rowsOf, unknownJob } from "./acs.js";
-import type { Backend, HeldGraph } from "./backend.js";
+import type { Backend, HeldGraph, Rows, SumOptions } from "./backend.js";
 import { Calls } from "./calls.js";
 import { type Means, meansOf } from "./chains.js";
 import { checkGraphShape, checkGraphValues, checkPosts, checkValues } from "./check.js";
 import type { Chooser } from "./chooser.js";
 import { workOfHolding } from "./costs.js";
+import { poolJob, unknownJob } from "./jobs.js";
 import { inSlices, pace, SLICE, type Steps } from "./pace.js";
-import { methodOf, namingBadValues, sumsTask } from "./sums-task.js";
+import { collect } from "./results.js";
+import { methodOf, sumsTask } from "./sums-task.js";
 import type { Acs, AcsOptions, CallOptions, FixedGraph, Method, PreparedGraph } from "./types.js";
 
 function* copyFloats(values: Float32Array): Steps<Float32Array> {
@@ -102,8 +103,12 @@ export class PreparedGraphs {
   async #poolMeans(graph: FixedGraph, method: Method | "auto", options: CallOptions): Promise<Means | undefined> {
     const job = poolJob(graph);
     if (!job) return undefined;
-    const sums = await this.#chooser.run(sumsTask([job], method, false, (on) => on.linkSums([job], options)));
-    return pace(meansOf(rowsOf(job, sums, 0)), options.signal);
+    let means: Means | undefined;
+    const deliver = async ([rows]: Iterable<Rows>): Promise<void> => {
+      means = await pace(meansOf(rows), options.signal);
+    };
+    await this.#chooser.run(sumsTask([job], method, false, (on) => on.linkSums([job], { ...options, deliver })));
+    return means;
   }
 
   async #acs(
@@ -114,15 +119,18 @@ export class PreparedGraphs {
     method: Method | "auto",
     options: CallOptions,
   ): Promise<Acs> {
-    const batch = [{ ...graph, unknown }];
-    if (checkPosts("unknown", unknown, graph) === 0) return (await pace(emptyResults(batch)))[0];
+    const count = checkPosts("unknown", unknown, graph);
     const job = unknownJob(graph, unknown);
-    const task = sumsTask([job], method, true, async (on) => (await holdings.on(on)).linkSums(job, options));
-    const [sums, [out]] = await Promise.all([
-      namingBadValues(this.#chooser.run(task), () => checkValues(graph, { unknown })),
-      pace(emptyResults(batch), options.signal),
-    ]);
-    await pace(finishJob(job, rowsOf(job, sums, 0), pool, out), options.signal);
-    return out;
+    const sum = (all: SumOptions): Promise<void> | undefined => {
+      const run = async (backend: Backend): Promise<void> => (await holdings.on(backend)).linkSums(job, all);
+      return count > 0 ? this.#chooser.run(sumsTask([job], method, true, run)) : undefined;
+    };
+    const batch = {
+      graphs: [{ ...graph, unknown }],
+      pools: [pool],
+      sum,
+      checkValues: () => checkValues(graph, { unknown }),
+    };
+    return (await collect(batch, options))[0];
   }
 }

@@ -1,9 +1,7 @@
-import type { Backend, LinkSums, SumJob } from "./backend.js";
+import type { Backend, SumJob } from "./backend.js";
 import { checkName } from "./check.js";
 import type { Task } from "./chooser.js";
 import { quickerMethod, workOfSums } from "./costs.js";
-import { InputError } from "./errors.js";
-import { pace, type Steps } from "./pace.js";
 import { type AcsOptions, type BackendName, METHODS, type Method } from "./types.js";
 
 const METHOD_NAMES = ["auto", ...METHODS];
@@ -18,8 +16,8 @@ export function sumsTask(
   jobs: readonly SumJob[],
   method: Method | "auto",
   held: boolean,
-  run: (backend: Backend) => Promise<LinkSums>,
-): Task<LinkSums> {
+  run: (backend: Backend) => Promise<void>,
+): Task<void> {
   let setFor: BackendName | undefined;
   const setMethods = (backend: BackendName): void => {
     if (setFor === backend) return;
@@ -39,14 +37,4 @@ export function sumsTask(
       return run(backend);
     },
   };
-}
-
-/** Back ends only find that some post has a bad value. `check` goes through the input to say which. */
-export async function namingBadValues<Result>(call: Promise<Result>, check: () => Steps): Promise<Result> {
-  try {
-    return await call;
-  } catch (error) {
-    if (error instanceof InputError) await pace(check());
-    throw error;
-  }
 }

@@ -4,9 +4,10 @@ import {
   countHeads,
   countPosts,
   type HeldGraph,
-  type LinkSums,
   PROGRESS_MS,
   type SumJob,
+  type SumOptions,
+  wholeRows,
 } from "../backend.js";
 import { badValue } from "../check.js";
 import { nativeMs, type Work, workOfHolding, workOfLinks, workOfSums } from "../costs.js";
@@ -47,10 +48,10 @@ export class NativeBackend implements Backend {
     this.#engine = this.#addon.open(available.indexOf(this.instructionSet), threads);
   }
 
-  async linkSums(jobs: readonly SumJob[], options: CallOptions, held?: Slot): Promise<LinkSums> {
+  async linkSums(jobs: readonly SumJob[], options: SumOptions, held?: Slot): Promise<void> {
     const sums = new Float32Array(3 * countHeads(jobs));
     await this.#run(this.#sumParts(jobs, sums, held), Math.ceil(jobs.length / JOBS_A_CALL), options);
-    return sums;
+    await options.deliver(wholeRows(jobs, sums));
   }
 
   *#sumParts(jobs: readonly SumJob[], sums: Float32Array, held?: Slot): Iterable<Part> {
@@ -100,7 +101,11 @@ export class NativeBackend implements Backend {
     this.#addon.close(this.#engine);
   }
 
-  async #run(parts: Iterable<Part>, count: number, { signal, onProgress }: CallOptions): Promise<void> {
+  async #run(
+    parts: Iterable<Part>,
+    count: number,
+    { signal, onProgress, onWait }: Omit<SumOptions, "deliver">,
+  ): Promise<void> {
     const controls: Int32Array[] = [];
     const stop = (): void => {
       for (const control of controls) Atomics.store(control, 0, 1);
@@ -110,7 +115,14 @@ export class NativeBackend implements Backend {
     signal?.addEventListener("abort", stop);
     try {
       const outcomes = await pace(this.#start(parts, controls), signal);
-      const failure = (await Promise.all(outcomes)).find((outcome) => outcome !== "");
+      if (controls.length > 0) onWait?.();
+      let failure = "";
+      const noteFailure = async (outcome: Outcome): Promise<void> => {
+        const reason = await outcome;
+        failure ||= reason;
+        if (reason) stop();
+      };
+      await Promise.all(outcomes.map(noteFailure));
       signal?.throwIfAborted();
       if (failure === "bad value") throw badValue();
       if (failure) throw new BackendError(`The native back end failed: ${failure}.`);

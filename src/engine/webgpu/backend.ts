@@ -1,4 +1,4 @@
-import { type Backend, type HeldGraph, type LinkSums, PROGRESS_MS, type SumJob } from "../backend.js";
+import { type Backend, type HeldGraph, PROGRESS_MS, type SumJob, type SumOptions } from "../backend.js";
 import { BackendError } from "../errors.js";
 import type { CallOptions, FixedGraph, Links, TopK } from "../types.js";
 import { Gpu } from "./gpu.js";
@@ -31,15 +31,15 @@ export class WebGpuBackend implements Backend {
     this.adapter = adapter;
   }
 
-  linkSums(jobs: readonly SumJob[], options: CallOptions): Promise<LinkSums> {
-    return this.#inTurn(options, (session) => linkSums(session, jobs));
+  linkSums(jobs: readonly SumJob[], options: SumOptions): Promise<void> {
+    return this.#inTurn(options, (session) => linkSums(session, jobs, options));
   }
 
   hold(graph: FixedGraph, options: CallOptions): Promise<HeldGraph> {
     return this.#inTurn(options, async (session) => {
       const [parts, buffers] = await holdGraph(session, graph);
       return {
-        linkSums: (job, later) => this.#inTurn(later, (next) => linkSums(next, [job], parts)),
+        linkSums: (job, later) => this.#inTurn(later, (next) => linkSums(next, [job], later, parts)),
         release: session.keep(buffers),
       };
     });

@@ -1,10 +1,12 @@
 // Link sums on the GPU: lay the posts out in pages, run every pair of a head page and a tail page, read the sums back.
-import { countHeads, countPosts, type SumJob } from "../backend.js";
+import type { SumJob, SumOptions } from "../backend.js";
+import { isPoolJob } from "../jobs.js";
 import { type LinkModel, postWidth } from "../link-models.js";
 import { inSlices, meter, pace, SLICE, type Steps } from "../pace.js";
 import type { FixedGraph } from "../types.js";
 import { type Page, Pages, type Part } from "./pages.js";
 import type { BufferId, Run } from "./protocol.js";
+import { planReadback, type SumBuffer } from "./readback.js";
 import { screen } from "./screen.js";
 import type { Session } from "./session.js";
 import { searchRuns, sortRuns } from "./sorted.js";
@@ -18,11 +20,6 @@ export interface GraphParts {
   accept: Part[];
   reject: Part[];
   pool: Part[];
-}
-
-interface Placed {
-  job: SumJob;
-  out: Float32Array;
 }
 
 interface SumTask extends Task {
@@ -82,7 +79,10 @@ export async function holdGraph(session: Session, graph: FixedGraph): Promise<[G
   await pages.upload(session);
   session.run(await sortAll(session, graph.model, [...parts.accept, ...parts.reject, ...parts.pool]));
   await session.finish();
-  return [parts, pages.all.flatMap(({ buffer, sorted }) => [buffer, ...Object.values(sorted ?? {})])];
+  return [
+    parts,
+    pages.all.flatMap(({ buffer, sorted }) => (sorted ? [buffer, sorted.keys, sorted.prefixes] : [buffer])),
+  ];
 }
 
 /** Jobs of one model, as one submission. */
@@ -90,8 +90,8 @@ class Submission {
   readonly #session: Session;
   readonly #pages: Pages;
   readonly #tasks: SumTask[] = [];
-  /** For each page of heads, the stretches of the result that its sums go to. */
-  readonly #outs = new Map<Page, { arrays: Float32Array[]; words: number }>();
+  /** Each page of heads has a buffer of sums. */
+  readonly #sums = new Map<Page, SumBuffer>();
 
   constructor(session: Session) {
     this.#session = session;
@@ -99,12 +99,12 @@ class Submission {
   }
 
   /** Takes jobs from `first` on until it is full, and says where it stopped. */
-  *take(jobs: readonly Placed[], first: number, held?: GraphParts): Steps<number> {
+  *take(jobs: readonly SumJob[], first: number, held?: GraphParts): Steps<number> {
     const due = meter();
     let last: { graph: FixedGraph; parts: GraphParts } | undefined;
     let next = first;
     for (; next < Math.min(jobs.length, first + MOST_JOBS) && this.#pages.all.length <= MOST_PAGES; next++) {
-      const { graph } = jobs[next].job;
+      const { graph } = jobs[next];
       if (last?.graph !== graph) last = { graph, parts: held ?? (yield* layOutGraph(this.#pages, graph)) };
       this.#add(jobs[next], last.parts);
       if (due(graph.known.length + 2000)) yield;
@@ -112,21 +112,20 @@ class Submission {
     return next;
   }
 
-  #add({ job, out }: Placed, tails: GraphParts): void {
+  #add(job: SumJob, tails: GraphParts): void {
     // The pool's own job has its posts in the pages already.
-    const isPool = job.heads === job.graph.pool && job.chain === "heads";
-    const heads = isPool ? tails.pool : addPosts(this.#pages, job.graph, tails.terms, job.heads);
+    const heads = isPoolJob(job) ? tails.pool : addPosts(this.#pages, job.graph, tails.terms, job.heads);
     const sets: [number, Part[]][] = [
       [ROLES.accept, tails.accept],
       [ROLES.reject, tails.reject],
     ];
     if (job.chain !== "none") sets.push([ROLES[job.chain], job.chain === "pool" ? tails.pool : heads]);
     for (const part of heads) {
-      const outs = this.#outs.get(part.page) ?? { arrays: [], words: 0 };
-      this.#outs.set(part.page, outs);
-      const placed = { ...part, sums: outs.words };
-      outs.arrays.push(out.subarray(3 * part.first, 3 * (part.first + part.count)));
-      outs.words += 3 * part.count;
+      const sums = this.#sums.get(part.page) ?? { buffer: 0, words: 0, heads: [] };
+      this.#sums.set(part.page, sums);
+      const placed = { ...part, sums: sums.words };
+      sums.heads.push({ job, part: placed });
+      sums.words += 3 * part.count;
       for (const [role, parts] of sets) {
         for (const each of parts) {
           const few = each.count <= FEW_TAILS && part.count > FEW_TAILS * each.count;
@@ -136,7 +135,7 @@ class Submission {
     }
   }
 
-  async run(model: LinkModel): Promise<void> {
+  async run(model: LinkModel, options: SumOptions): Promise<void> {
     const session = this.#session;
     await this.#pages.upload(session);
     const { verdict } = await screen(session, model, this.#pages);
@@ -151,45 +150,39 @@ class Submission {
       return partials.buffer;
     };
 
-    const sums = new Map([...this.#outs].map(([page, { words }]) => [page, session.create(words, true)]));
+    for (const sums of this.#sums.values()) sums.buffer = session.create(sums.words, true);
     // Within one group a head has one task, so no two threads add to the same sum.
     const groupOf = ({ heads, tails, role, sorted }: SumTask): string =>
       `${heads.page.buffer} ${tails.page.buffer} ${role} ${sorted}`;
     for (const tasks of groupBy(this.#tasks, groupOf).values()) {
-      const out = sums.get(tasks[0].heads.page) as BufferId;
+      const out = (this.#sums.get(tasks[0].heads.page) as SumBuffer).buffer;
       const planned = tasks[0].sorted
         ? searchRuns(session, model, tasks, out)
         : tiledRuns(session, model, tasks, out, partialsOf);
       runs.push(...(await planned));
     }
-    session.run(runs);
+    const readback = await planReadback(session, model, [...this.#sums.values()]);
+    session.run([...runs, ...readback.runs]);
+    options.onWait?.();
     await verdict;
-    for (const [page, { arrays }] of this.#outs) await session.download(sums.get(page) as BufferId, arrays);
+    await readback.deliverTo(options);
   }
 }
 
-export async function linkSums(session: Session, jobs: readonly SumJob[], held?: GraphParts): Promise<Float32Array> {
-  const sums = new Float32Array(3 * countHeads(jobs));
-  const placed: Placed[] = [];
-  let at = 0;
-  const place = (from: number, to: number): void => {
-    for (const job of jobs.slice(from, to)) {
-      const start = at;
-      at += 3 * countPosts(job.graph, job.heads);
-      placed.push({ job, out: sums.subarray(start, at) });
-    }
-  };
-  await pace(inSlices(jobs.length, MOST_JOBS, place), session.signal);
-
-  for (const [model, some] of groupBy(placed, ({ job }) => job.graph.model)) {
+export async function linkSums(
+  session: Session,
+  jobs: readonly SumJob[],
+  options: SumOptions,
+  held?: GraphParts,
+): Promise<void> {
+  for (const [model, some] of groupBy(jobs, (job) => job.graph.model)) {
     for (let first = 0; first < some.length; ) {
       const submission = new Submission(session);
       const end = await pace(submission.take(some, first, held), session.signal);
       session.advance((end - first) / jobs.length);
-      await submission.run(model);
+      await submission.run(model, options);
       session.free();
       first = end;
     }
   }
-  return sums;
 }

@@ -22,7 +22,7 @@ export interface Part {
 export class Page {
   buffer: BufferId = 0;
   /** Set by the sorted method. */
-  sorted?: { keys: BufferId; prefixes: BufferId };
+  sorted?: { keys: BufferId; prefixes: BufferId; keyCount: number };
   readonly parts: Part[] = [];
   #arrays: Float32Array[] = [];
   readonly #terms = new Map<Float32Array, number>();

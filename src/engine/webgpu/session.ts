@@ -3,7 +3,8 @@ import { prefault } from "../prefault.js";
 import { type Gpu, gpuFailure } from "./gpu.js";
 import { type Adapter, type BufferId, type Command, IDLE_MS, type Reply, type Run, SHARED } from "./protocol.js";
 
-const CHUNK_WORDS = 1 << 18;
+/** A multiple of three, so that a chunk holds whole rows of link sums. */
+const CHUNK_WORDS = 3 << 16;
 /** Chunks on their way at once: enough to keep the GPU thread busy for a turn of the event loop. */
 const MOST_CHUNKS = 32;
 
@@ -143,29 +144,36 @@ export class Session {
     this.#check(await this.#send({ op: "finish", fetch }));
   }
 
-  /** Waits for all that was sent, then fills the arrays from the buffer, one after another. */
-  async download(buffer: BufferId, arrays: readonly Words[]): Promise<void> {
-    const total = countWords(arrays);
-    const cursor = new Cursor(arrays);
+  /** Waits for all that was sent, then hands the buffer's first `total` words to `take`, a chunk at a time. */
+  async stream(
+    buffer: BufferId,
+    total: number,
+    take: (chunk: ArrayBuffer, words: number) => Promise<void>,
+  ): Promise<void> {
     const reads: Promise<Reply>[] = [];
     this.#send({ op: "finish", fetch: { buffer, bytes: 4 * total } });
-    let asked = 0;
-    const askAhead = (): void => {
+    for (let at = 0, asked = 0; at < total; at += CHUNK_WORDS) {
       for (; asked < total && reads.length < MOST_CHUNKS; asked += CHUNK_WORDS) {
         const bytes = 4 * Math.min(CHUNK_WORDS, total - asked);
         reads.push(this.#send({ op: "read", offset: 4 * asked, bytes, chunk: this.#chunks.take() }));
       }
-    };
-    askAhead();
-    await pace(prefault(arrays), this.signal);
-    for (let at = 0; at < total; at += CHUNK_WORDS, askAhead()) {
       const chunk = this.#check(await (reads.shift() as Promise<Reply>)).chunk as ArrayBuffer;
-      await pace(
-        cursor.advance(chunk, Math.min(CHUNK_WORDS, total - at), (own, inChunk) => own.set(inChunk)),
-        this.signal,
-      );
+      await take(chunk, Math.min(CHUNK_WORDS, total - at));
       this.#chunks.give(chunk);
     }
+  }
+
+  /** Waits for all that was sent, then fills fresh arrays from the buffer, one after another. */
+  download(buffer: BufferId, arrays: readonly Words[]): Promise<void> {
+    const cursor = new Cursor(arrays);
+    const ready = pace(prefault(arrays));
+    return this.stream(buffer, countWords(arrays), async (chunk, words) => {
+      await ready;
+      await pace(
+        cursor.advance(chunk, words, (own, inChunk) => own.set(inChunk)),
+        this.signal,
+      );
+    });
   }
 
   async #send(command: Command): Promise<Reply> {

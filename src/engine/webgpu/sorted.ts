@@ -4,7 +4,7 @@ import { kernelOf } from "./kernels.js";
 import type { Page, Part } from "./pages.js";
 import type { BufferId, Run } from "./protocol.js";
 import type { Session } from "./session.js";
-import { loweringCost, most, type Task, tableOf } from "./tasks.js";
+import { loweringCost, most, ROLES, type Task, tableOf } from "./tasks.js";
 
 /** As in shaders/columns.wgsl. */
 const BLOCK = 8;
@@ -12,6 +12,12 @@ const FAN = 32;
 
 /** Keys that a search may roam at once and still find in a large GPU's cache. */
 const CACHED_KEYS = 1 << 21;
+/** From this many posts on, searching in sorted order saves more than its extra pass costs. */
+const WORTH_ORDER = 1 << 12;
+
+function countColumns(model: LinkModel, part: Part): number {
+  return model === "transd" ? 2 * part.dim : part.dim;
+}
 
 function countBlocks(part: Part): number {
   return Math.ceil(part.count / BLOCK);
@@ -24,7 +30,7 @@ function lastEntry(part: Part, level: number): number {
 
 /** Makes a page's sorted keys and prefix sums for some of its parts, and gives the runs that fill them. */
 export async function sortRuns(session: Session, model: LinkModel, page: Page, parts: readonly Part[]): Promise<Run[]> {
-  const columnsOf = (part: Part): number => (model === "transd" ? 2 * part.dim : part.dim);
+  const columnsOf = (part: Part): number => countColumns(model, part);
   let keyCount = 0;
   let entryCount = 0;
   for (const part of parts) {
@@ -66,7 +72,7 @@ export async function sortRuns(session: Session, model: LinkModel, page: Page, p
     const scan = await tableOf(session, kernelOf("scan", model), tall, groupsOf);
     runs.push(scan.run([page.buffer, undefined, prefixes, keys], FAN * (level === 0 ? 50 * BLOCK : 50), level));
   }
-  page.sorted = { keys, prefixes };
+  page.sorted = { keys, prefixes, keyCount };
   return runs;
 }
 
@@ -77,13 +83,29 @@ export async function searchRuns(
   tasks: readonly Task[],
   sums: BufferId,
 ): Promise<Run[]> {
-  const kernel = kernelOf("search", model);
-  const table = await tableOf(session, kernel, tasks, (task) => task.heads.count);
-  const { heads, tails } = tasks[0];
-  const buffers = [undefined, heads.page.buffer, sums, tails.page.sorted?.keys, tails.page.sorted?.prefixes];
+  const { heads, tails, role } = tasks[0];
+  const { keys, prefixes, keyCount } = tails.page.sorted as NonNullable<Page["sorted"]>;
   const dim = most(tasks, (task) => task.heads.dim);
   const longest = most(tasks, (task) => task.tails.count);
+  const searchCost = 2 * (300 + 100 * Math.log2(longest));
+  const buffers = [undefined, heads.page.buffer, sums, keys, prefixes];
+  const runs: Run[] = [];
+
+  const sameKeys = role === ROLES.heads && heads.page === tails.page && model !== "rotate" && model !== "tucker";
+  const inOrder = sameKeys && longest >= WORTH_ORDER;
+  if (inOrder) {
+    const keySums = session.create(keyCount);
+    const keysOf = ({ tails }: Task): number => countColumns(model, tails) * tails.count;
+    const table = await tableOf(session, kernelOf("search-own", model), tasks, keysOf);
+    runs.push(table.run([undefined, heads.page.buffer, keySums, keys, prefixes], searchCost));
+    buffers.push(keySums);
+  }
+
+  const kernel = kernelOf(inOrder ? "look-up" : "search", model);
+  const table = await tableOf(session, kernel, tasks, (task) => task.heads.count);
   const step = Math.min(dim, 32, Math.ceil(CACHED_KEYS / longest));
-  const cost = 2 * step * (loweringCost(kernel, dim) + 300 + 100 * Math.log2(longest));
-  return Array.from({ length: Math.ceil(dim / step) }, (_, i) => table.run(buffers, cost, i * step, (i + 1) * step));
+  for (let k = 0; k < dim; k += step) {
+    runs.push(table.run(buffers, step * (2 * loweringCost(kernel, dim) + searchCost), k, k + step));
+  }
+  return runs;
 }

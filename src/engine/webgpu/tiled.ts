@@ -21,7 +21,7 @@ function pickKernel(session: Session, model: LinkModel, tasks: readonly Task[]):
     const [l, r] = process.env.TUNE.split(",").map(Number);
     return kernelOf("tiled", model, l, r);
   }
-  return large ? kernelOf("tiled", model, 256, 4) : kernelOf("tiled", model, 64, 2);
+  return large ? kernelOf("tiled", model, 128, 8) : kernelOf("tiled", model, 64, 2);
 }
 
 function countSpans({ tails, span }: Planned): number {

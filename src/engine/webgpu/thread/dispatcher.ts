@@ -5,13 +5,19 @@ import { type BufferId, type Run, SHARED } from "../protocol.js";
 const { GPUBufferUsage: USAGE } = globals as { GPUBufferUsage: typeof GPUBufferUsage };
 
 /** What a submission should take: long enough to keep the GPU full, and far from Windows' limit of 2 s. */
-const TARGET_MS = 40;
+const TARGET_MS = 64;
 /** Instructions a millisecond to start from: a slow integrated GPU, and a software driver. */
 const FIRST_RATES = { hardware: 1e8, software: 1e6 };
 const MOST_GROUPS = 65535;
 /** Each dispatch of a submission has a slot of uniforms. */
 const SLOTS = 64;
 const SLOT_WORDS = 64;
+
+/** What a submission is expected to take, in all and by kernel, and the rates that this rests on. */
+interface Plan {
+  ms: number;
+  kernels: Map<string, { ms: number; rate: number }>;
+}
 
 /** Compiles kernels, and cuts runs into submissions of about TARGET_MS by the rates that it sees. */
 export class Dispatcher {
@@ -23,9 +29,10 @@ export class Dispatcher {
   readonly #uniforms: GPUBuffer;
   readonly #words = new Uint32Array(SLOTS * SLOT_WORDS);
   #dispatches: [GPUComputePipeline, GPUBindGroup, groups: number][] = [];
-  /** The milliseconds that each kernel is expected to take of the submission in hand. */
-  readonly #expected = new Map<string, number>();
-  #expectedMs = 0;
+  #plan: Plan = { ms: 0, kernels: new Map() };
+  /** Gives the time at which the latest submission ended. */
+  #inFlight: Promise<number> = Promise.resolve(0);
+  #onCourse = false;
 
   constructor(device: GPUDevice, software: boolean, shared: Int32Array) {
     this.#device = device;
@@ -52,26 +59,30 @@ export class Dispatcher {
     for (const [i, run] of runs.entries()) {
       const key = kernelKey(run.kernel);
       for (let first = 0; first < run.groups; ) {
-        if (Atomics.load(this.#shared, SHARED.stop) || Atomics.load(this.#shared, SHARED.exiting))
-          return this.#submit();
+        if (this.#stopped()) return this.#submit(true);
         const groupMs = run.groupCost / this.#rateOf(key);
         // Even pieces, since a short last one would leave most of the GPU idle.
         const left = run.groups - first;
         const groups = Math.ceil(left / Math.ceil(left / Math.max(1, Math.min(MOST_GROUPS, TARGET_MS / groupMs))));
-        const full = this.#expectedMs + groups * groupMs > 1.2 * TARGET_MS || this.#dispatches.length === SLOTS;
+        const full = this.#plan.ms + groups * groupMs > 1.1 * TARGET_MS || this.#dispatches.length === SLOTS;
         if (full && this.#dispatches.length > 0) {
-          await this.#submit();
+          await this.#submit(false);
           Atomics.store(this.#shared, SHARED.done, (1e6 * done) / total);
           continue;
         }
         this.#add(run, pipelines[i], first, groups, bufferOf);
-        this.#expected.set(key, (this.#expected.get(key) ?? 0) + groups * groupMs);
-        this.#expectedMs += groups * groupMs;
+        const ms = (this.#plan.kernels.get(key)?.ms ?? 0) + groups * groupMs;
+        this.#plan.kernels.set(key, { ms, rate: this.#rateOf(key) });
+        this.#plan.ms += groups * groupMs;
         first += groups;
         done += groups * run.groupCost;
       }
     }
-    await this.#submit();
+    await this.#submit(true);
+  }
+
+  #stopped(): boolean {
+    return Atomics.load(this.#shared, SHARED.stop) + Atomics.load(this.#shared, SHARED.exiting) > 0;
   }
 
   #rateOf(key: string): number {
@@ -98,7 +109,7 @@ export class Dispatcher {
     this.#dispatches.push([pipeline, group, groups]);
   }
 
-  async #submit(): Promise<void> {
+  async #submit(last: boolean): Promise<void> {
     const { queue } = this.#device;
     const dispatches = this.#dispatches.splice(0);
     const encoder = this.#device.createCommandEncoder();
@@ -110,21 +121,26 @@ export class Dispatcher {
     }
     pass.end();
     queue.writeBuffer(this.#uniforms, 0, this.#words, 0, dispatches.length * SLOT_WORDS);
-    const start = performance.now();
+    const [plan, previous, start] = [this.#plan, this.#inFlight, performance.now()];
+    this.#plan = { ms: 0, kernels: new Map() };
     queue.submit([encoder.finish()]);
-    await queue.onSubmittedWorkDone();
-    this.#learn(performance.now() - start);
+    // A failure here is a lost device, which the next `finish` reports.
+    this.#inFlight = Promise.all([previous, queue.onSubmittedWorkDone().catch(() => {})]).then(([previousEnd]) => {
+      const end = performance.now();
+      this.#learn(plan, end - Math.max(start, previousEnd));
+      return end;
+    });
+    // Once the rates are known, the next submission is queued behind this one, so that the GPU never waits.
+    await (this.#onCourse && !last ? previous : this.#inFlight);
+    if (last) this.#onCourse = false;
   }
 
-  /** A kernel cannot have taken longer than the whole submission, which bounds its rate from below. */
-  #learn(took: number): void {
-    for (const [key, expected] of this.#expected) {
-      const overran = took > 1.25 * TARGET_MS && expected > this.#expectedMs / 4;
-      const factor =
-        expected > took ? Math.min(expected / took, 16) : overran ? Math.min(1, this.#expectedMs / took) : 1;
-      this.#rates.set(key, this.#rateOf(key) * factor);
+  /** No kernel took longer than the whole submission, which bounds its rate from below. An overrun lowers it. */
+  #learn(plan: Plan, took: number): void {
+    this.#onCourse = took > plan.ms / 2 && took > TARGET_MS / 4;
+    for (const [key, { ms, rate }] of plan.kernels) {
+      if (ms > took) this.#rates.set(key, rate * Math.min(ms / took, 16));
+      else if (took > 1.1 * TARGET_MS && ms > plan.ms / 4) this.#rates.set(key, rate * Math.min(1, plan.ms / took));
     }
-    this.#expected.clear();
-    this.#expectedMs = 0;
   }
 }
