@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { writeAtomically } from "../posts/atomic.js";
 import { ANY, DataType, OnnxWriter } from "../tensor/onnx.js";
 import { writeSafetensors } from "../tensor/safetensors.js";
-import { type Bert, firstPosition, POSITIONS, TYPES, tokenLimit, WORDS } from "./bert.js";
+import { type Bert, firstPosition, MASKED, POSITIONS, TYPES, tokenLimit, WORDS } from "./bert.js";
 import { writeForward } from "./bert-inference.js";
 import { CONFIG, copyEncoder, ONNX, SAFETENSORS, TOKENIZER_FILES } from "./files.js";
 import { float32Product } from "./products.js";
@@ -15,7 +15,10 @@ function toOnnx(bert: Bert): Uint8Array {
   const input = (name: string): string => onnx.input(name, [ANY, ANY], DataType.INT64);
   const rows = (table: string, picks: string): string => onnx.op("Gather", [onnx.constant(weights[table]), picks]);
   const ids = input("input_ids");
-  const mask = onnx.op("Cast", [input("attention_mask")], { to: DataType.INT32 });
+  const mask = onnx.op("Cast", [onnx.op("Unsqueeze", [input("attention_mask"), onnx.integers(1, 2)])], {
+    to: DataType.FLOAT,
+  });
+  const padding = onnx.op("Mul", [onnx.op("Sub", [onnx.scalar(1), mask]), onnx.scalar(MASKED)]);
   const types = config.model_type === "bert" ? input("token_type_ids") : onnx.integers(0);
   const everyPosition = Array.from({ length: tokenLimit(config) }, (_, at) => firstPosition(config) + at);
   const length = onnx.op("Shape", [ids], { start: 1 });
@@ -24,7 +27,7 @@ function toOnnx(bert: Bert): Uint8Array {
   const hidden = writeForward(onnx, bert, embedded, {
     product: float32Product,
     layers: config.num_hidden_layers,
-    mask,
+    padding,
   });
   onnx.output("last_hidden_state", hidden, [ANY, ANY, config.hidden_size]);
   return onnx.toBytes();

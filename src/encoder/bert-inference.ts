@@ -1,23 +1,27 @@
 import { InputError } from "../engine/errors.js";
 import { ANY, OnnxWriter } from "../tensor/onnx.js";
 import { openSession } from "../tensor/runtime.js";
-import { addInto, rowOf, stack, zeros } from "../tensor/tensor.js";
+import { addInto, rowOf, zeros } from "../tensor/tensor.js";
 import { type Bert, type BertSteps, bertLayers, CLASSIFIER, embeddingRows, tokenLimit } from "./bert.js";
 import { float32Product, int8Product, type Product } from "./products.js";
 import type { Network, RunOptions, Tokens } from "./types.js";
+
+/** Swaps the axes of tokens and heads. */
+const HEADS_FIRST = [0, 2, 1, 3];
 
 interface ForwardOptions {
   product: Product;
   layers: number;
   firstOnly?: boolean;
-  /** Sequences × tokens, 0 at padding. */
-  mask?: string;
+  /** Added to the attention scores: sequences × 1 × 1 × tokens, hugely negative at padding. */
+  padding?: string;
 }
 
-/** The forward pass in ONNX Runtime's fused operators, from summed embeddings of sequences × tokens × width. */
+/** The forward pass, from summed embeddings of sequences × tokens × width. */
 export function writeForward(onnx: OnnxWriter, bert: Bert, embedded: string, options: ForwardOptions): string {
   const { config, weights } = bert;
-  const { product, layers, firstOnly = false, mask } = options;
+  const { hidden_size: width, num_attention_heads: heads } = config;
+  const { product, layers, firstOnly = false, padding } = options;
   const constant = (name: string): string => onnx.constant(weights[name]);
   const times = (x: string, name: string): string => product(onnx, x)(weights[`${name}.weight`]);
   const norm = (x: string, name: string): string => {
@@ -27,17 +31,21 @@ export function writeForward(onnx: OnnxWriter, bert: Bert, embedded: string, opt
 
   const steps: BertSteps<string> = {
     firstTokens: (x) => onnx.op("Gather", [x, onnx.integers(0)], { axis: 1 }),
+    // Not MultiHeadAttention: on WebGPU it has given wrong numbers past 32 tokens.
     attend(queries, x, name) {
       const ofAll = product(onnx, x);
-      const ofQueries = queries === x ? ofAll : product(onnx, queries);
-      const parts = ["query", "key", "value"].map((part) => `${name}.${part}`);
-      const projected = parts.map((part, at) => (at === 0 ? ofQueries : ofAll)(weights[`${part}.weight`]));
-      const { data } = stack(
-        parts.map((part) => weights[`${part}.bias`].data),
-        config.hidden_size,
-      );
-      const inputs = [...projected, onnx.constant({ data, dims: [data.length] }), ...(mask ? [mask] : [])];
-      return onnx.op("com.microsoft.MultiHeadAttention", inputs, { num_heads: config.num_attention_heads });
+      const byHead = (of: typeof ofAll, part: string): string => {
+        const projected = onnx.op("Add", [of(weights[`${name}.${part}.weight`]), constant(`${name}.${part}.bias`)]);
+        return onnx.op("Transpose", [onnx.op("Reshape", [projected, onnx.integers(0, 0, heads, width / heads)])], {
+          perm: HEADS_FIRST,
+        });
+      };
+      const asked = byHead(queries === x ? ofAll : product(onnx, queries), "query");
+      const products = onnx.op("MatMul", [asked, onnx.op("Transpose", [byHead(ofAll, "key")], { perm: [0, 1, 3, 2] })]);
+      const scores = onnx.op("Mul", [products, onnx.scalar((width / heads) ** -0.5)]);
+      const shares = onnx.op("Softmax", [padding ? onnx.op("Add", [scores, padding]) : scores]);
+      const mixed = onnx.op("MatMul", [shares, byHead(ofAll, "value")]);
+      return onnx.op("Reshape", [onnx.op("Transpose", [mixed], { perm: HEADS_FIRST }), onnx.integers(0, 0, width)]);
     },
     expand: (x, name) => onnx.op("com.microsoft.BiasGelu", [times(x, name), constant(`${name}.bias`)]),
     merge(x, residual, name) {

@@ -14,6 +14,7 @@ import {
   type BertSteps,
   bertLayers,
   embeddingRows,
+  MASKED,
   POSITIONS,
   TYPES,
   tokenLimit,
@@ -22,7 +23,6 @@ import {
 import type { Tokens } from "./types.js";
 
 const NOWHERE = -1;
-const MASKED = -1e9;
 
 /** Each sequence's first-token vector, with every weight a parameter. `packBatch` makes the inputs. */
 export function trainableBert(graph: Graph, { config, weights }: Bert): Value {

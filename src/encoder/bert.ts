@@ -11,6 +11,8 @@ export const POSITIONS = "embeddings.position_embeddings.weight";
 export const TYPES = "embeddings.token_type_embeddings.weight";
 /** A sequence classifier is `output(tanh(dense(first token)))`. BERT's names are mapped to RoBERTa's. */
 export const CLASSIFIER = { dense: "classifier.dense", output: "classifier.out_proj" };
+/** An attention score that the softmax turns into zero. */
+export const MASKED = -1e9;
 
 export interface BertConfig {
   model_type: string;

@@ -45,7 +45,13 @@ export function runtimeOptions({ device, threads }: SessionOptions): InferenceSe
 
 export async function openSession(model: Uint8Array, options: SessionOptions = {}): Promise<Session> {
   const runtime = await loadRuntime();
-  const session = await runtime.InferenceSession.create(model, runtimeOptions(options));
+  const session = await runtime.InferenceSession.create(model, runtimeOptions(options)).catch((cause: Error) => {
+    if (options.device !== "gpu") throw cause;
+    throw new BackendError(
+      `The encoder cannot run on a GPU here: use --device cpu. ONNX Runtime says: ${cause.message}`,
+      { cause },
+    );
+  });
   return {
     async run(feeds) {
       const toInput = ({ data, dims }: Tensor<AnyData>) => new runtime.Tensor(data as Float32Array, dims);

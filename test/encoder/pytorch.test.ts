@@ -10,8 +10,10 @@ import { Graph } from "../../src/tensor/graph.js";
 import { crossEntropy, dense } from "../../src/tensor/layers.js";
 import { tanh } from "../../src/tensor/ops.js";
 import { seeded } from "../../src/tensor/random.js";
+import type { Device } from "../../src/tensor/runtime.js";
 import { readSafetensors } from "../../src/tensor/safetensors.js";
 import { zeros } from "../../src/tensor/tensor.js";
+import { hasWebGpu } from "../engine/helpers.js";
 import { denseGradients } from "../tensor/support.js";
 import { largestGap, TINY_MODELS, tinyModel } from "./support.js";
 
@@ -23,13 +25,16 @@ interface Expected {
   loss: number;
 }
 
-describe.each(TINY_MODELS)("a tiny %s gives what PyTorch gives", async (kind) => {
+const CASES: [string, Device][] = TINY_MODELS.map((kind) => [kind, "cpu"]);
+if (hasWebGpu) CASES.push(["roberta", "gpu"]);
+
+describe.each(CASES)("a tiny %s on the %s gives what PyTorch gives", async (kind, device) => {
   const folder = tinyModel(kind);
   const { weights: expectedGradients, metadata } = await readSafetensors(join(folder, "gradients.safetensors"));
   const expected: Expected = JSON.parse(metadata.expected);
 
   test("tokens and logits, with pairs, an empty text and texts that are too long", async () => {
-    const encoder = await openEncoder(folder, { output: "logits", precision: "float32" });
+    const encoder = await openEncoder(folder, { output: "logits", precision: "float32", device });
     const encoded = await encoder.encode(expected.inputs).finally(encoder.close);
     expect(encoded.map(({ ids }) => ids)).toEqual(expected.ids);
     expect(
@@ -47,7 +52,10 @@ describe.each(TINY_MODELS)("a tiny %s gives what PyTorch gives", async (kind) =>
     for (const [at, target] of expected.targets.entries()) targets.data[at * 3 + target] = 1 / expected.targets.length;
     const graph = new Graph();
     const hidden = tanh(dense(trainableBert(graph, { config: noDropout, weights }), weights, CLASSIFIER.dense));
-    const model = await differentiate(crossEntropy(dense(hidden, weights, CLASSIFIER.output), graph.constant(targets)));
+    const model = await differentiate(
+      crossEntropy(dense(hidden, weights, CLASSIFIER.output), graph.constant(targets)),
+      { device },
+    );
     const batch = packBatch(config, expected.inputs.map(await loadTokenizer(folder, 40)), seeded(1));
     const { loss, gradients } = await model.run(weights, batch).finally(model.close);
 
