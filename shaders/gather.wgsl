@@ -1,4 +1,4 @@
-// Adds up the partial sums that tiled.wgsl left, a thread for each head.
+// Adds up the partial sums that a tiled kernel left, a thread for each head.
 
 @group(0) @binding(5) var<storage> partials: array<vec2f>;
 

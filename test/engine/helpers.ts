@@ -1,19 +1,26 @@
 import { afterAll, beforeAll, describe, expect } from "vitest";
 import { createEngine } from "../../src/engine/index.ts";
 
-/** Whether WebGPU runs here. Without an adapter CI fails, and elsewhere the tests skip and say so. */
-export const hasWebGpu = await createEngine({ backend: "webgpu" }).then(
-  (engine) => engine.close().then(() => true),
-  (error) => {
+/** Set under the sanitizers, which check only the addon. */
+const nativeOnly = Boolean(process.env.TEST_NATIVE_ONLY);
+
+/** Without an adapter CI fails, and elsewhere the tests skip and say so. */
+async function findWebGpu() {
+  try {
+    await (await createEngine({ backend: "webgpu" })).close();
+    return true;
+  } catch (error) {
     if (process.env.CI === "true") throw error;
     process.stderr.write(`\n*** SKIPPING THE WEBGPU TESTS: ${error.message} ***\n\n`);
     return false;
-  },
-);
+  }
+}
+
+export const hasWebGpu = !nativeOnly && (await findWebGpu());
 
 /** Runs `tests` on each back end. They get an object whose `engine` is open while they run. */
 export function onBackends(backends, tests) {
-  for (const backend of backends) {
+  for (const backend of nativeOnly ? ["native"] : backends) {
     describe.skipIf(backend === "webgpu" && !hasWebGpu)(backend, () => {
       const context = { backend, engine: undefined };
       beforeAll(async () => {

@@ -55,12 +55,14 @@ describe.skipIf(!hasWebGpu)("webgpu", () => {
     await engine.close();
   });
 
-  test("the tiled kernel for large GPUs gives the same sums", async () => {
-    const engine = engineOn(always(await openAs({ software: false })));
-    for (const model of ["transms", "transd"]) {
-      const graph = randomGraph({ model, dim: 6, unknown: 3073, known: 513 });
-      expectAcs(await engine.acs(graph, { method: "tiled" }), await native.acs(graph));
-    }
+  test.each([
+    { software: true, model: "transms", dim: 6, unknown: 4301 },
+    { software: false, model: "transms", dim: 1, unknown: 33_001 },
+    { software: false, model: "transd", dim: 6, unknown: 3073 },
+  ])("the mirrored kernel and the kernel for large GPUs give the same sums: %o", async ({ software, ...shape }) => {
+    const engine = engineOn(always(await openAs({ software })));
+    const graph = randomGraph({ ...shape, known: 513 });
+    expectAcs(await engine.acs(graph, { method: "tiled" }), await native.acs(graph));
     await engine.close();
   });
 

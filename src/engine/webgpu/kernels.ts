@@ -5,7 +5,8 @@ import { packagePath } from "../package-path.js";
 /** The shared pieces in shaders/ that each kernel needs, besides `tasks` and `forms`. */
 const PIECES = {
   screen: [],
-  tiled: ["tails", "heads"],
+  tiled: ["tails", "heads", "tile"],
+  mirrored: ["tails", "heads", "tile"],
   gather: ["sums"],
   keys: ["tails", "columns"],
   merge: ["columns"],

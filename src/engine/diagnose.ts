@@ -1,0 +1,30 @@
+import { BackendError } from "./errors.js";
+import { NativeBackend } from "./native/backend.js";
+import type { Adapter } from "./webgpu/protocol.js";
+
+/** What a back end found, or why it cannot run and how to mend that. */
+type Finding<Found> = (Found & { error?: undefined }) | { error: string };
+
+export interface Diagnosis {
+  native: Finding<{ instructionSet: string; threads: number }>;
+  webgpu: Finding<Adapter>;
+}
+
+async function find<Found>(look: () => Promise<Found>): Promise<Found | { error: string }> {
+  return look().catch((error) => (error instanceof BackendError ? { error: error.message } : Promise.reject(error)));
+}
+
+/** Opens and closes each back end that depends on the machine. */
+export async function diagnose(): Promise<Diagnosis> {
+  const native = await find(async () => {
+    const backend = new NativeBackend();
+    await backend.close();
+    return { instructionSet: backend.instructionSet, threads: backend.threads };
+  });
+  const webgpu = await find(async () => {
+    const backend = await (await import("./webgpu/backend.js")).WebGpuBackend.open();
+    await backend.close();
+    return backend.adapter;
+  });
+  return { native, webgpu };
+}
