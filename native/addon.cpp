@@ -135,7 +135,8 @@ Napi::Value run(const Napi::CallbackInfo& info, Work work) {
   Control& control = *reinterpret_cast<Control*>(numbers<int32_t>(info[1]).data());
   auto* pending = new Pending{Napi::Promise::Deferred(env), Napi::Persistent(arguments), control, std::move(work)};
   // It keeps the event loop alive, and releasing it brings `settle` back to this thread.
-  const auto bridge = Napi::ThreadSafeFunction::New(env, Napi::Function(), "stancegraph", 0, 1, [=](Napi::Env env) { settle(env, pending); });
+  const auto bridge = Napi::ThreadSafeFunction::New(env, Napi::Function(), "stancegraph", 0, 1,
+                                                    [=](Napi::Env env) { settle(env, pending); });
   const auto end = [=](std::string failure) {
     std::lock_guard lock(pending->running);
     pending->failure = std::move(failure);

@@ -39,10 +39,12 @@ fn main(@builtin(workgroup_id) workgroup: vec3u, @builtin(local_invocation_index
       for (var batch = 0u; batch < LANES / BATCH; batch++) {
         for (var step = 0u; step < BATCH / STEP; step++) {
           for (var slot = 0u; slot < STEP; slot++) {
-            let tail = tile[batch * (BATCH / STEP) + step][slot];
+            let tail = tailAt(batch * (BATCH / STEP) + step, slot);
             var column = 0.0;
             for (var row = 0u; row < ROWS; row++) {
-              let link = total(termsWith(tail, row, 0u) + termsWith(tail, row, 1u));
+              // Keep this inline: with a function for it, the kernel is a quarter slower on NVIDIA's driver.
+              let agree = terms(a[row][0], b[row][0], tail.z, tail.agree, c[0]);
+              let link = total(agree + terms(a[row][0], b[row][1], tail.z, tail.disagree, c[1]));
               subtotals[row] += link;
               column = fma(link, isHead[row], column);
             }

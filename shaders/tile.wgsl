@@ -8,9 +8,7 @@ const QUADS = select(select(1u, 2u, MODEL == TRANSD), 3u, BENT);
 // Tails a loop step. Nesting the tile by step costs one bounds check a step instead of one a load.
 const STEP = 4u;
 
-alias Tail = array<vec4f, QUADS>;
-
-var<workgroup> tile: array<array<Tail, STEP>, LANES / STEP>;
+var<workgroup> tile: array<array<vec4f, STEP * QUADS>, LANES / STEP>;
 
 // By row, then by relation.
 var<private> a: array<array<vec4f, 2>, ROWS>;
@@ -36,7 +34,7 @@ fn loadTail(lane: u32, tail: Post, quad: u32) {
   let agree = tailQuad(tail, 0u, quad);
   let disagree = tailQuad(tail, 1u, quad);
   let quads = array(agree.z, select(disagree.z, agree.t, BENT), disagree.t);
-  for (var i = 0u; i < QUADS; i++) { tile[lane / STEP][lane % STEP][i] = quads[i]; }
+  for (var i = 0u; i < QUADS; i++) { tile[lane / STEP][lane % STEP * QUADS + i] = quads[i]; }
 }
 
 fn loadTile(task: Task, firstTail: u32, count: u32, lane: u32, quad: u32) {
@@ -45,12 +43,15 @@ fn loadTile(task: Task, firstTail: u32, count: u32, lane: u32, quad: u32) {
   workgroupBarrier();
 }
 
-// Kernels read a tail once and pass it on. Drivers do not merge the reads of several rows by themselves.
-fn termsWith(tail: Tail, row: u32, relation: u32) -> vec4f {
-  let z = tail[select(0u, relation, MODEL == TRANSD)];
-  let t = tail[select(0u, 1u + relation, BENT)];
-  // TransMS has one a for both relations, and saying so saves registers.
-  return terms(a[row][select(relation, 0u, BENT)], b[row][relation], z, t, c[relation]);
+struct Tail {
+  z: vec4f,
+  agree: vec4f,
+  disagree: vec4f,
+}
+
+fn tailAt(step: u32, slot: u32) -> Tail {
+  let at = slot * QUADS;
+  return Tail(tile[step][at], tile[step][at + select(0u, 1u, BENT)], tile[step][at + QUADS - 1u]);
 }
 
 // A workgroup's heads and tails.

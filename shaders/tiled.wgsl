@@ -4,8 +4,10 @@
 var<private> subtotals: array<vec4f, ROWS>;
 
 fn visit(tail: Tail, row: u32) {
-  let agree = termsWith(tail, row, 0u);
-  let disagree = termsWith(tail, row, 1u);
+  // TransMS has one a for both relations, and saying so saves registers.
+  let otherA = a[row][select(1u, 0u, BENT)];
+  let agree = terms(a[row][0], b[row][0], tail.z, tail.agree, c[0]);
+  let disagree = terms(otherA, b[row][1], select(tail.disagree, tail.z, BENT), tail.disagree, c[1]);
   subtotals[row] += vec4f(agree.xy + agree.zw, disagree.xy + disagree.zw);
 }
 
@@ -27,13 +29,13 @@ fn main(@builtin(workgroup_id) workgroup: vec3u, @builtin(local_invocation_index
       if (count == LANES && !meetsOwn) {
         for (var step = 0u; step < LANES / STEP; step++) {
           for (var slot = 0u; slot < STEP; slot++) {
-            let tail = tile[step][slot];
+            let tail = tailAt(step, slot);
             for (var row = 0u; row < ROWS; row++) { visit(tail, row); }
           }
         }
       } else {
         for (var i = 0u; i < count; i++) {
-          let tail = tile[i / STEP][i % STEP];
+          let tail = tailAt(i / STEP, i % STEP);
           for (var row = 0u; row < ROWS; row++) {
             if (!meetsOwn || offset + i != row * LANES + lane) { visit(tail, row); }
           }

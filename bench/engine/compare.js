@@ -55,7 +55,7 @@ const PARTS = {
   async transms() {
     const peerRate = await tiled("transms");
     const points = [];
-    for (const posts of [1024, 4096, 16_384, 65_536, 262_144, MILLION, COLLECTION]) {
+    for (const posts of [1024, 4096, 16_384, 65_536, 262_144, 524_288, MILLION, COLLECTION]) {
       const graph = graphOf("transms", posts);
       const peerMs = rateOf(posts, 1) / peerRate;
       const sortedMs = await msOf(graph, "sorted");

@@ -34,7 +34,7 @@ def lower(model: str, dim: int, relations: Tensor, core: Tensor | None, heads: T
     if model == "rotate":
         real, imaginary = x.chunk(2)
         turned = torch.cat([real * r.cos() - imaginary * r.sin(), real * r.sin() + imaginary * r.cos()], 1)
-        return Lowered("distance", (turned,), (each(z),), r)
+        return Lowered("distance", (turned,), (each(z),), torch.zeros_like(turned[..., :1]))
     return Lowered("distance", (x + r,), (each(z),), r)
 
 

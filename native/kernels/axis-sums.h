@@ -26,20 +26,19 @@ void dropOwnLinks(const Heads& heads, const float* own, const Column& chain, con
   alignas(64) float terms[kMostHeads];
   for (size_t h = 0; h < heads.count; h += kLanes) {
     const Vec z = load(own + h) - chain.centre(), a = load(heads.a + h);
-    if constexpr (Form::kBent) {
-      store(terms + h, Form::term(a, load(heads.b + h), z, Form::tailT(z, tails.c), splat(tails.c)));
-    } else {
-      store(terms + h, Form::term(a, a, z, z, z));
-    }
+    Vec term = Form::term(a, a, z, z, z);
+    if constexpr (Form::kBent) term = Form::term(a, load(heads.b + h), z, Form::tailT(z, tails.c), splat(tails.c));
+    store(terms + h, term);
+    addWide(heads.sums + h, -term);
   }
-  int drowned = 0;
-  for (size_t h = 0; h < heads.count; h++) {
-    heads.sums[h] -= terms[h];
-    drowned |= terms[h] > 16 * heads.sums[h];
-  }
-  // TransMS is quadratic, so an outlier's link to itself can drown all its others. Add those up without it.
-  for (size_t h = 0; Form::kBent && drowned && h < heads.count; h++) {
-    if (!(terms[h] > 16 * heads.sums[h])) continue;
+  if (!Form::kBent) return;
+
+  // TransMS is quadratic, so an outlier's link to itself can drown all its others. Add those up again without it.
+  const auto isDrowned = [&](size_t h) { return terms[h] > 16 * float(heads.sums[h]); };
+  int anyDrowned = 0;
+  for (size_t h = 0; h < heads.count; h++) anyDrowned |= isDrowned(h);
+  for (size_t h = 0; anyDrowned && h < heads.count; h++) {
+    if (!isDrowned(h)) continue;
     const size_t self = std::find(tails.z, tails.z + tails.count - 1, own[h]) - tails.z;
     heads.sums[h] = 0;
     addPairs<Form>(heads.slice(h, h + 1), tails, 0, self);
@@ -83,10 +82,15 @@ void addAxisSums(const AxisJob& job, size_t from, size_t to, float* sums, const 
     }
   }
 
+  alignas(64) float shares[3][kMostHeads];
+  for (size_t h = 0; h < count; h += kWideLanes) {
+    const Wide accept = load(totals[0] + h), reject = load(totals[1] + h);
+    storeNarrow(shares[0] + h, accept + reject);
+    storeNarrow(shares[1] + h, accept - reject);
+    storeNarrow(shares[2] + h, load(totals[2] + h) + load(totals[3] + h));
+  }
   const auto addTo = [&](float* three, size_t h) {
-    three[0] += Form::kSign * float(totals[0][h] + totals[1][h]);
-    three[1] += Form::kSign * float(totals[0][h] - totals[1][h]);
-    three[2] += Form::kSign * float(totals[2][h] + totals[3][h]);
+    for (size_t i = 0; i < 3; i++) three[i] += Form::kSign * shares[i][h];
   };
   if (order) {
     constexpr size_t kAhead = 24;

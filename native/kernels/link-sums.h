@@ -31,7 +31,8 @@ template <class Form>
 constexpr bool kSorts = !std::is_same_v<Form, Product>;
 
 template <class Form>
-void fillColumn(Column& column, const Keys& keys, const Lowering& lowering, size_t a, Sorter* sorter, const Call& call) {
+void fillColumn(Column& column, const Keys& keys, const Lowering& lowering, size_t a, Sorter* sorter,
+                const Call& call) {
   const bool sorts = sorter && kSorts<Form> && keys.count() > 0;
   if (sorts) sorter->sort(keys.on(a), keys.count(), call);
   column.fill<Form>(sorts ? sorter->keys() : keys.on(a), keys.count(), lowering, lowering.axis(a), call);
@@ -162,7 +163,8 @@ class JobRunner {
 inline void checkValues(const SumJob& job, const Posts& posts, const Call& call) {
   call.forChunks(posts.count * job.graph.space.postWidth(), 1 << 18, [&](size_t from, size_t to) {
     int32_t largest = 0;
-    for (size_t i = from; i < to; i++) largest = std::max(largest, __builtin_bit_cast(int32_t, posts.data[i]) & INT32_MAX);
+    for (size_t i = from; i < to; i++)
+      largest = std::max(largest, __builtin_bit_cast(int32_t, posts.data[i]) & INT32_MAX);
     if (largest > __builtin_bit_cast(int32_t, job.limit)) throw std::runtime_error("bad value");
   });
 }
@@ -178,7 +180,8 @@ inline void linkSums(std::span<const SumJob> jobs, const Held* held, float* sums
   call.forChunks(jobs.size(), 32, [&](size_t from, size_t to) {
     for (const SumJob& job : jobs.subspan(from, to - from)) {
       checkValues(job, job.heads, call);
-      if (!held) for (const Posts& posts : {job.graph.known, job.graph.pool}) checkValues(job, posts, call);
+      if (!held)
+        for (const Posts& posts : {job.graph.known, job.graph.pool}) checkValues(job, posts, call);
     }
   });
 
@@ -194,11 +197,12 @@ inline void linkSums(std::span<const SumJob> jobs, const Held* held, float* sums
     runJob(jobs[j], static_cast<const HeldGraph*>(held), sums + 3 * starts[j], {starts[j] * perHead, size}, threads);
   };
   // Small jobs report once each, since threads would fight over the counter.
-  call.forChunks(small.size(), std::clamp<size_t>(small.size() / (16 * call.threads()), 1, 16), [&](size_t from, size_t to) {
-    for (size_t i = from; i < to; i++) {
-      run(small[i], 0, call.alone());
-      call.finished(starts[small[i]] * perHead, starts[small[i] + 1] * perHead);
-    }
-  });
+  call.forChunks(small.size(), std::clamp<size_t>(small.size() / (16 * call.threads()), 1, 16),
+                 [&](size_t from, size_t to) {
+                   for (size_t i = from; i < to; i++) {
+                     run(small[i], 0, call.alone());
+                     call.finished(starts[small[i]] * perHead, starts[small[i] + 1] * perHead);
+                   }
+                 });
   for (const size_t j : large) run(j, jobs[j].heads.count * perHead, call);
 }

@@ -39,12 +39,41 @@ ALWAYS_INLINE bool anyAbove(Vec a, Vec b) {
 }
 #endif
 
+// Half a vector's lanes, in float64.
+constexpr size_t kWideLanes = kLanes / 2;
+typedef double Wide __attribute__((vector_size(4 * kLanes)));
+typedef float Half __attribute__((vector_size(2 * kLanes)));
+
+ALWAYS_INLINE Wide load(const double* from) {
+  Wide v;
+  std::memcpy(&v, from, sizeof v);
+  return v;
+}
+
+ALWAYS_INLINE void store(double* to, Wide v) { std::memcpy(to, &v, sizeof v); }
+
+ALWAYS_INLINE Wide loadWide(const float* from) {
+  Half v;
+  std::memcpy(&v, from, sizeof v);
+#if ISA_LANES == 16
+  return _mm512_maskz_cvtps_pd(0xff, v);
+#elif ISA_LANES == 8
+  return _mm256_cvtps_pd(v);
+#else
+  return __builtin_convertvector(v, Wide);
+#endif
+}
+
+ALWAYS_INLINE void storeNarrow(float* to, Wide v) {
+  const Half half = __builtin_convertvector(v, Half);
+  std::memcpy(to, &half, sizeof half);
+}
+
 // to[i] += v[i], in float64.
 ALWAYS_INLINE void addWide(double* to, Vec v) {
   float lanes[kLanes];
   store(lanes, v);
-#pragma GCC unroll 1
-  for (size_t i = 0; i < kLanes; i++) to[i] += lanes[i];
+  for (const size_t i : {size_t(0), kWideLanes}) store(to + i, load(to + i) + loadWide(lanes + i));
 }
 
 // tanh|x| = e / (e + 2) with e = exp(2|x|) - 1, which keeps its relative precision near zero.

@@ -73,10 +73,14 @@ class SortedSums {
 
   void finish(const Heads& heads, size_t first, Settled settled) const {
     const double constant = Form::kBent ? tails_.c * settled.count : -settled.z;
-    for (size_t h = 0; h < heads.count; h++) {
-      const double a = heads.a[h];
-      heads.sums[h] += constant + (Form::kBent ? a * settled.t + heads.b[h] * settled.z : a * settled.count);
-    }
+    const auto linear = [&](auto a, auto b) {
+      return constant + (Form::kBent ? a * settled.t + b * settled.z : a * settled.count);
+    };
+    const float* b = Form::kBent ? heads.b : heads.a;
+    size_t h = 0;
+    for (; h + kWideLanes <= heads.count; h += kWideLanes)
+      store(heads.sums + h, load(heads.sums + h) + linear(loadWide(heads.a + h), loadWide(b + h)));
+    for (; h < heads.count; h++) heads.sums[h] += linear(double(heads.a[h]), double(b[h]));
     for (size_t i = first; i < open_.size(); i++)
       addPairs<Form>(heads, tails_, tailsBefore(open_[i].from), tailsBefore(open_[i].to));
   }
@@ -130,7 +134,8 @@ class SortedSums {
     const auto splitWhereChanges = [&](auto test) {
       const bool atFirst = test(first);
       if (atFirst == test(last)) return false;
-      const size_t j = firstFailing(stretch.from, stretch.to - 1, [&](size_t j) { return test(edge(j + 1)) == atFirst; });
+      const size_t j =
+          firstFailing(stretch.from, stretch.to - 1, [&](size_t j) { return test(edge(j + 1)) == atFirst; });
       for (const Stretch part : {Stretch{stretch.from, j}, {j, j + 1}, {j + 1, stretch.to}}) narrowBent(run, part);
       return true;
     };

@@ -17,7 +17,9 @@ struct Heads {
 template <class Form>
 struct Larger {
   static constexpr bool kBent = Form::kBent;
-  static ALWAYS_INLINE Vec term(Vec a, Vec b, Vec z, Vec t, Vec c) { return kBent ? max(a * t + b * z, -c) : max(a, z); }
+  static ALWAYS_INLINE Vec term(Vec a, Vec b, Vec z, Vec t, Vec c) {
+    return kBent ? max(a * t + b * z, -c) : max(a, z);
+  }
 };
 
 template <class Form>
@@ -53,8 +55,7 @@ void addTiles(const Heads& heads, const Tails& tails, size_t from, size_t to) {
     }
     sums[kVectors - 1] = Vec(Ints(sums[kVectors - 1]) & inUse);
 #pragma GCC unroll 8
-    for (size_t u = 0; u < kVectors; u++)
-      addWide(heads.sums + u * kLanes, kIsLarger<Form> ? 2 * sums[u] : sums[u]);
+    for (size_t u = 0; u < kVectors; u++) addWide(heads.sums + u * kLanes, kIsLarger<Form> ? 2 * sums[u] : sums[u]);
   }
 }
 
@@ -88,11 +89,15 @@ void addTiledSums(const Heads& heads, const Tails& tails, const Call& call) {
   constexpr size_t kStretch = 1 << 14;
   for (size_t from = 0; from < tails.count; from += kStretch) {
     call.throwIfStopped();
-    addPairs<std::conditional_t<kByLarger, Larger<Form>, Form>>(heads, tails, from, std::min(tails.count, from + kStretch));
+    addPairs<std::conditional_t<kByLarger, Larger<Form>, Form>>(heads, tails, from,
+                                                                std::min(tails.count, from + kStretch));
   }
   if constexpr (kByLarger) {
     const double count = tails.count, z = tails.zTotal, t = tails.tTotal, c = tails.c;
-    for (size_t h = 0; h < roundUp(heads.count, kLanes); h++)
-      heads.sums[h] -= Form::kBent ? heads.a[h] * t + heads.b[h] * z - count * c : count * heads.a[h] + z;
+    for (size_t h = 0; h < heads.count; h += kWideLanes) {
+      const Wide a = loadWide(heads.a + h);
+      const Wide linear = Form::kBent ? a * t + loadWide(heads.b + h) * z - count * c : count * a + z;
+      store(heads.sums + h, load(heads.sums + h) - linear);
+    }
   }
 }

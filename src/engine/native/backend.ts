@@ -20,12 +20,18 @@ import { InputWriter } from "./input.js";
 /** Work shorter than this is done in place: handing it to a thread would take as long. */
 const IN_PLACE_MS = 0.15;
 /** Handing jobs over holds the event loop, so many go in several calls. The first can start meanwhile. */
-const JOBS_A_CALL = 256;
+const JOBS_A_CALL = 128;
 
 /** One or more calls of the addon, as one call of the back end. */
 interface Part {
   work: Work;
   start(control: Control): Outcome;
+  /** Runs once this part and those before it have ended well. */
+  after?(): Promise<void>;
+}
+
+interface Started extends Pick<Part, "after"> {
+  outcome: Promise<string>;
 }
 
 export class NativeBackend implements Backend {
@@ -48,22 +54,20 @@ export class NativeBackend implements Backend {
     this.#engine = this.#addon.open(available.indexOf(this.instructionSet), threads);
   }
 
-  async linkSums(jobs: readonly SumJob[], options: SumOptions, held?: Slot): Promise<void> {
-    const sums = new Float32Array(3 * countHeads(jobs));
-    await this.#run(this.#sumParts(jobs, sums, held), Math.ceil(jobs.length / JOBS_A_CALL), options);
-    await options.deliver(wholeRows(jobs, sums));
+  linkSums(jobs: readonly SumJob[], options: SumOptions, held?: Slot): Promise<void> {
+    return this.#run(this.#sumParts(jobs, options, held), Math.ceil(jobs.length / JOBS_A_CALL), options);
   }
 
-  *#sumParts(jobs: readonly SumJob[], sums: Float32Array, held?: Slot): Iterable<Part> {
-    for (let first = 0, row = 0; first < jobs.length; first += JOBS_A_CALL) {
+  *#sumParts(jobs: readonly SumJob[], { deliver }: SumOptions, held?: Slot): Iterable<Part> {
+    for (let first = 0; first < jobs.length; first += JOBS_A_CALL) {
       const some = jobs.slice(first, first + JOBS_A_CALL);
       const writer = new InputWriter();
       for (const job of some) writer.sumJob(job);
-      const out = row === 0 ? sums : sums.subarray(3 * row);
-      row += countHeads(some);
+      const sums = new Float32Array(3 * countHeads(some));
       yield {
         work: workOfSums(some, held !== undefined),
-        start: (control) => this.#addon.linkSums(this.#engine, control, ...writer.finish(), out, held),
+        start: (control) => this.#addon.linkSums(this.#engine, control, ...writer.finish(), sums, held),
+        after: () => deliver(wholeRows(some, sums)),
       };
     }
   }
@@ -110,22 +114,25 @@ export class NativeBackend implements Backend {
     const stop = (): void => {
       for (const control of controls) Atomics.store(control, 0, 1);
     };
+    // The first part to fail stops the others.
+    let failure = "";
+    const fail = (reason: string): void => {
+      failure ||= reason;
+      stop();
+    };
     const done = (): number => controls.reduce((sum, control) => sum + Atomics.load(control, 1), 0) / (1e6 * count);
     const timer = onProgress && setInterval(() => onProgress(done()), PROGRESS_MS);
     signal?.addEventListener("abort", stop);
     try {
-      const outcomes = await pace(this.#start(parts, controls), signal);
+      const started = await pace(this.#start(parts, controls, fail), signal);
       if (controls.length > 0) onWait?.();
-      let failure = "";
-      const noteFailure = async (outcome: Outcome): Promise<void> => {
-        const reason = await outcome;
-        failure ||= reason;
-        if (reason) stop();
-      };
-      await Promise.all(outcomes.map(noteFailure));
-      signal?.throwIfAborted();
-      if (failure === "bad value") throw badValue();
-      if (failure) throw new BackendError(`The native back end failed: ${failure}.`);
+      for (const { outcome, after } of started) {
+        const stopped = await outcome;
+        signal?.throwIfAborted();
+        if (stopped)
+          throw failure === "bad value" ? badValue() : new BackendError(`The native back end failed: ${failure}.`);
+        await after?.();
+      }
     } finally {
       stop();
       clearInterval(timer);
@@ -133,18 +140,20 @@ export class NativeBackend implements Backend {
     }
   }
 
-  *#start(parts: Iterable<Part>, controls: Int32Array[]): Steps<Outcome[]> {
-    const outcomes: Outcome[] = [];
-    for (const { work, start } of parts) {
-      if (outcomes.length > 0) yield;
+  *#start(parts: Iterable<Part>, controls: Int32Array[], fail: (reason: string) => void): Steps<Started[]> {
+    const started: Started[] = [];
+    for (const { work, start, after } of parts) {
+      if (started.length > 0) yield;
       const control = nativeMs(work, 1) < IN_PLACE_MS ? undefined : new Int32Array(2);
-      const outcome = start(control);
-      outcomes.push(outcome);
-      if (!control || typeof outcome === "string") continue;
-      controls.push(control);
+      if (control) controls.push(control);
+      const outcome = Promise.resolve(start(control)).then((reason) => {
+        this.#running.delete(outcome);
+        if (reason) fail(reason);
+        return reason;
+      });
       this.#running.add(outcome);
-      outcome.then(() => this.#running.delete(outcome));
+      started.push({ outcome, after });
     }
-    return outcomes;
+    return started;
   }
 }
