@@ -5,6 +5,9 @@ import type { BackendName, CallOptions, FixedGraph, Links, Method, Space, TopK }
 export const CHAINS = ["none", "pool", "heads"] as const;
 export type Chain = (typeof CHAINS)[number];
 
+/** What a back end runs on, as far as its costs go. The reference can only visit every pair. */
+export type Processor = "cpu" | "gpu" | "reference";
+
 export interface SumJob {
   graph: FixedGraph;
   /** Which of the call's graphs it belongs to. */
@@ -57,6 +60,7 @@ export interface HeldGraph {
  */
 export interface Backend {
   readonly name: BackendName;
+  readonly processor: Processor;
   linkSums(jobs: readonly SumJob[], options: SumOptions): Promise<void>;
   hold(graph: FixedGraph, options: CallOptions): Promise<HeldGraph>;
   score(links: Links, options: CallOptions): Promise<Float32Array>;

@@ -1,3 +1,4 @@
+import { openWebGpu } from "./chooser.js";
 import { BackendError } from "./errors.js";
 import { NativeBackend } from "./native/backend.js";
 import type { Adapter } from "./webgpu/protocol.js";
@@ -22,7 +23,7 @@ export async function diagnose(): Promise<Diagnosis> {
     return { instructionSet: backend.instructionSet, threads: backend.threads };
   });
   const webgpu = await find(async () => {
-    const backend = await (await import("./webgpu/backend.js")).WebGpuBackend.open();
+    const backend = await openWebGpu();
     await backend.close();
     return backend.adapter;
   });

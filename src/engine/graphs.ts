@@ -9,6 +9,9 @@ import { collect } from "./results.js";
 import { sumsTask } from "./sums-task.js";
 import type { Acs, CallOptions, Graph, Method } from "./types.js";
 
+/** Planning holds the event loop, so more graphs than this go to the back end in turns. */
+const MOST_GRAPHS = 4096;
+
 function countNumbers({ known, unknown, pool }: Graph): number {
   return known.length + unknown.length + (pool?.length ?? 0);
 }
@@ -42,9 +45,16 @@ export async function acsOfGraphs(
   });
   await pace(admitted, options.signal);
 
-  const jobs = graphJobs(graphs);
-  const sum = (all: SumOptions): Promise<void> | undefined =>
-    jobs.length > 0 ? chooser.run(sumsTask(jobs, method, false, (on) => on.linkSums(jobs, all))) : undefined;
   const checkValues = (): Steps => eachGraph(graphs, many, (graph) => checkGraphValues(graph, graph.unknown));
-  return collect({ graphs, pools: [], sum, checkValues }, options);
+  const results: Acs[] = [];
+  for (let first = 0; first < graphs.length; first += MOST_GRAPHS) {
+    const some = graphs.slice(first, first + MOST_GRAPHS);
+    const jobs = graphJobs(some);
+    const sum = (all: SumOptions): Promise<void> | undefined =>
+      jobs.length > 0 ? chooser.run(sumsTask(jobs, method, false, (on) => on.linkSums(jobs, all))) : undefined;
+    const { signal, onProgress: report } = options;
+    const onProgress = report && ((done: number): void => report((first + done * some.length) / graphs.length));
+    results.push(...(await collect({ graphs: some, pools: [], sum, checkValues }, { signal, onProgress })));
+  }
+  return results;
 }

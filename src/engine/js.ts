@@ -129,6 +129,7 @@ function* topK(links: Links, k: number, options: CallOptions): Steps<TopK> {
 
 export const jsBackend: Backend = {
   name: "js",
+  processor: "reference",
   linkSums: async (jobs, options) =>
     options.deliver(wholeRows(jobs, await pace(linkSums(jobs, options), options.signal))),
   hold: async () => ({ linkSums: (job, options) => jsBackend.linkSums([job], options), release() {} }),

@@ -1,8 +1,8 @@
-import type { Backend, SumJob } from "./backend.js";
+import type { Backend, Processor, SumJob } from "./backend.js";
 import { checkName } from "./check.js";
 import type { Task } from "./chooser.js";
 import { quickerMethod, workOfSums } from "./costs.js";
-import { type AcsOptions, type BackendName, METHODS, type Method } from "./types.js";
+import { type AcsOptions, METHODS, type Method } from "./types.js";
 
 const METHOD_NAMES = ["auto", ...METHODS];
 
@@ -18,22 +18,20 @@ export function sumsTask(
   held: boolean,
   run: (backend: Backend) => Promise<void>,
 ): Task<void> {
-  let setFor: BackendName | undefined;
-  const setMethods = (backend: BackendName): void => {
-    if (setFor === backend) return;
-    setFor = backend;
-    for (const job of jobs) {
-      if (backend === "js") job.method = "tiled";
-      else job.method = method === "auto" ? quickerMethod(job, backend, held) : method;
-    }
+  let setFor: Processor | undefined;
+  const setMethods = (processor: Processor): void => {
+    if (setFor === processor) return;
+    setFor = processor;
+    const named = processor !== "reference" && method !== "auto";
+    for (const job of jobs) job.method = named ? method : quickerMethod(job, processor, held);
   };
   return {
-    work(backend) {
-      setMethods(backend);
+    work(processor) {
+      setMethods(processor);
       return workOfSums(jobs, held);
     },
     run(backend) {
-      setMethods(backend.name);
+      setMethods(backend.processor);
       return run(backend);
     },
   };

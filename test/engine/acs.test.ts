@@ -132,11 +132,11 @@ onBackends(["native", "webgpu"], (on) => {
       expectAcs(await on.engine.acs(randomGraph(shape), { method }), await expectedOf(shape));
   });
 
-  test("acsMany takes hundreds of claims of uneven size", async () => {
-    const graphs = Array.from({ length: 600 }, (_, i) =>
+  test("acsMany takes thousands of claims of uneven size", async () => {
+    const graphs = Array.from({ length: 4200 }, (_, i) =>
       randomGraph({
         model: "transe",
-        unknown: i === 300 ? 5000 : i % 37,
+        unknown: i === 300 ? 5000 : i % 13,
         known: 1 + (i % 11),
         pool: (i % 3) * 2,
         seed: i,

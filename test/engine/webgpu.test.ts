@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { AutoChooser, always } from "../../src/engine/chooser.ts";
+import { AutoChooser } from "../../src/engine/auto.ts";
+import { always } from "../../src/engine/chooser.ts";
 import { engineOn } from "../../src/engine/engine.ts";
 import { BackendError, createEngine, LINK_MODELS, METHODS } from "../../src/engine/index.ts";
 import { NativeBackend } from "../../src/engine/native/backend.ts";

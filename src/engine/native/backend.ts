@@ -36,6 +36,7 @@ interface Started extends Pick<Part, "after"> {
 
 export class NativeBackend implements Backend {
   readonly name = "native";
+  readonly processor = "cpu";
   readonly instructionSet: string;
   readonly threads: number;
   readonly #addon: Addon = loadAddon();

@@ -1,17 +1,22 @@
-import { type Backend, type HeldGraph, PROGRESS_MS, type SumJob, type SumOptions } from "../backend.js";
+import { type Backend, type HeldGraph, PROGRESS_MS, type Processor, type SumJob, type SumOptions } from "../backend.js";
 import { BackendError } from "../errors.js";
 import type { CallOptions, FixedGraph, Links, TopK } from "../types.js";
 import { Gpu } from "./gpu.js";
 import { holdGraph, linkSums } from "./link-sums.js";
 import { score, topK } from "./links.js";
 import { type Adapter, SHARED } from "./protocol.js";
-import { Chunks, Session } from "./session.js";
+import { Session } from "./session.js";
+
+/** Spare memory is given back after this long without a call. */
+const IDLE_MS = 1000;
 
 export class WebGpuBackend implements Backend {
   readonly name = "webgpu";
   readonly gpu: Gpu;
   readonly adapter: Adapter;
-  readonly #chunks = new Chunks();
+  /** They carry data between the threads, and are kept from call to call. */
+  readonly #chunks: ArrayBuffer[] = [];
+  #idle: NodeJS.Timeout | undefined;
   /** Calls take turns: one fills the GPU. */
   #queue: Promise<unknown> = Promise.resolve();
 
@@ -31,6 +36,10 @@ export class WebGpuBackend implements Backend {
     this.adapter = adapter;
   }
 
+  get processor(): Processor {
+    return this.adapter.software ? "cpu" : "gpu";
+  }
+
   linkSums(jobs: readonly SumJob[], options: SumOptions): Promise<void> {
     return this.#inTurn(options, (session) => linkSums(session, jobs, options));
   }
@@ -38,9 +47,13 @@ export class WebGpuBackend implements Backend {
   hold(graph: FixedGraph, options: CallOptions): Promise<HeldGraph> {
     return this.#inTurn(options, async (session) => {
       const [parts, buffers] = await holdGraph(session, graph);
+      const free = session.keep(buffers);
       return {
         linkSums: (job, later) => this.#inTurn(later, (next) => linkSums(next, [job], later, parts)),
-        release: session.keep(buffers),
+        release: () => {
+          free();
+          this.#trimWhenIdle();
+        },
       };
     });
   }
@@ -55,7 +68,16 @@ export class WebGpuBackend implements Backend {
 
   async close(): Promise<void> {
     await this.#queue;
+    clearTimeout(this.#idle);
     await this.gpu.close();
+  }
+
+  #trimWhenIdle(): void {
+    clearTimeout(this.#idle);
+    this.#idle = setTimeout(() => {
+      this.#chunks.length = 0;
+      this.gpu.send({ op: "trim" });
+    }, IDLE_MS).unref();
   }
 
   #inTurn<Result>(options: CallOptions, call: (session: Session) => Promise<Result>): Promise<Result> {
@@ -73,6 +95,7 @@ export class WebGpuBackend implements Backend {
     call: (session: Session) => Promise<Result>,
   ): Promise<Result> {
     signal?.throwIfAborted();
+    clearTimeout(this.#idle);
     const { shared } = this.gpu;
     const session = new Session(this.gpu, this.adapter, this.#chunks, signal);
     const stop = (): number => Atomics.store(shared, SHARED.stop, 1);
@@ -88,6 +111,7 @@ export class WebGpuBackend implements Backend {
       clearInterval(timer);
       signal?.removeEventListener("abort", stop);
       session.free();
+      this.#trimWhenIdle();
     }
   }
 }

@@ -28,7 +28,7 @@ interface SumTask extends Task {
 }
 
 /** Planning holds the event loop, and pages take the GPU's memory, so a submission has limits. */
-const MOST_JOBS = 4096;
+const MOST_JOBS = 2048;
 const MOST_PAGES = 2;
 /** A great many heads visit this few tails sooner than they search them, so even the sorted method visits them. */
 const FEW_TAILS = 512;

@@ -34,6 +34,8 @@ export type Command =
   /** Waits for the GPU, and fails if anything since the last `finish` did. With a buffer, makes it ready to `read`. */
   | { op: "finish"; fetch?: { buffer: BufferId; bytes: number } }
   | { op: "read"; offset: number; bytes: number; chunk: ArrayBuffer }
+  /** Gives spare buffers back to the system. */
+  | { op: "trim" }
   | { op: "destroy" };
 
 export interface Reply {
@@ -54,6 +56,3 @@ export const SHARED = {
   busy: 3,
   size: 4,
 };
-
-/** Spare memory is given back after this long without a call. */
-export const IDLE_MS = 1000;

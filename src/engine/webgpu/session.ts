@@ -1,7 +1,7 @@
 import { pace, type Steps } from "../pace.js";
 import { prefault } from "../prefault.js";
 import { type Gpu, gpuFailure } from "./gpu.js";
-import { type Adapter, type BufferId, type Command, IDLE_MS, type Reply, type Run, SHARED } from "./protocol.js";
+import { type Adapter, type BufferId, type Command, type Reply, type Run, SHARED } from "./protocol.js";
 
 /** A multiple of three, so that a chunk holds whole rows of link sums. */
 const CHUNK_WORDS = 3 << 16;
@@ -9,21 +9,6 @@ const CHUNK_WORDS = 3 << 16;
 const MOST_CHUNKS = 32;
 
 export type Words = Float32Array | Uint32Array;
-
-/** Chunks that carry data between the threads, kept from call to call. */
-export class Chunks {
-  readonly #spare: ArrayBuffer[] = [];
-  readonly #idle = setTimeout(() => this.#spare.splice(0), IDLE_MS).unref();
-
-  take(): ArrayBuffer {
-    return this.#spare.pop() ?? new ArrayBuffer(4 * CHUNK_WORDS);
-  }
-
-  give(chunk: ArrayBuffer): void {
-    this.#spare.push(chunk);
-    this.#idle.refresh();
-  }
-}
 
 /** Walks through a list of arrays as if it were one. */
 class Cursor {
@@ -62,15 +47,15 @@ export class Session {
   readonly signal: AbortSignal | undefined;
   #share = { from: 0, size: 0 };
   readonly #gpu: Gpu;
-  readonly #chunks: Chunks;
+  readonly #spareChunks: ArrayBuffer[];
   readonly #buffers = new Set<BufferId>();
   readonly #writes: Promise<unknown>[] = [];
   #failure: string | undefined;
 
-  constructor(gpu: Gpu, adapter: Adapter, chunks: Chunks, signal: AbortSignal | undefined) {
+  constructor(gpu: Gpu, adapter: Adapter, spareChunks: ArrayBuffer[], signal: AbortSignal | undefined) {
     this.#gpu = gpu;
     this.adapter = adapter;
-    this.#chunks = chunks;
+    this.#spareChunks = spareChunks;
     this.signal = signal;
   }
 
@@ -124,13 +109,13 @@ export class Session {
     for (let at = 0; at < total; at += CHUNK_WORDS) {
       if (this.#writes.length >= MOST_CHUNKS) await this.#writes.shift();
       const words = Math.min(CHUNK_WORDS, total - at);
-      const chunk = this.#chunks.take();
+      const chunk = this.#takeChunk();
       await pace(
         cursor.advance(chunk, words, (own, inChunk) => inChunk.set(own)),
         this.signal,
       );
       const written = this.#send({ op: "write", buffer, offset: 4 * at, bytes: 4 * words, chunk });
-      this.#writes.push(written.then((reply) => reply.chunk && this.#chunks.give(reply.chunk)));
+      this.#writes.push(written.then((reply) => reply.chunk && this.#spareChunks.push(reply.chunk)));
     }
     return buffer;
   }
@@ -155,11 +140,11 @@ export class Session {
     for (let at = 0, asked = 0; at < total; at += CHUNK_WORDS) {
       for (; asked < total && reads.length < MOST_CHUNKS; asked += CHUNK_WORDS) {
         const bytes = 4 * Math.min(CHUNK_WORDS, total - asked);
-        reads.push(this.#send({ op: "read", offset: 4 * asked, bytes, chunk: this.#chunks.take() }));
+        reads.push(this.#send({ op: "read", offset: 4 * asked, bytes, chunk: this.#takeChunk() }));
       }
       const chunk = this.#check(await (reads.shift() as Promise<Reply>)).chunk as ArrayBuffer;
       await take(chunk, Math.min(CHUNK_WORDS, total - at));
-      this.#chunks.give(chunk);
+      this.#spareChunks.push(chunk);
     }
   }
 
@@ -174,6 +159,10 @@ export class Session {
         this.signal,
       );
     });
+  }
+
+  #takeChunk(): ArrayBuffer {
+    return this.#spareChunks.pop() ?? new ArrayBuffer(4 * CHUNK_WORDS);
   }
 
   async #send(command: Command): Promise<Reply> {

@@ -1,11 +1,8 @@
-import { IDLE_MS } from "../protocol.js";
-
 /** Making a large buffer takes longer than filling it, so freed ones are kept until the engine falls idle. */
 export class BufferPool {
   readonly #device: GPUDevice;
   readonly #spare: GPUBuffer[] = [];
   #trusted = new WeakSet<GPUBuffer>();
-  readonly #idle = setTimeout(() => this.#trim(), IDLE_MS);
 
   constructor(device: GPUDevice) {
     this.#device = device;
@@ -27,16 +24,15 @@ export class BufferPool {
     if (this.#trusted.has(buffer)) this.#spare.push(buffer);
     else buffer.destroy();
     if (this.#spare.length > 32) this.#spare.shift()?.destroy();
-    this.#idle.refresh();
   }
 
   /** After an error, any buffer made so far may be one that failed. None of them is used again. */
   distrust(): void {
     this.#trusted = new WeakSet();
-    this.#trim();
+    this.trim();
   }
 
-  #trim(): void {
+  trim(): void {
     for (const buffer of this.#spare.splice(0)) buffer.destroy();
   }
 }

@@ -78,6 +78,11 @@ export class Device {
         return new Uint8Array(command.chunk).set(
           this.#fetched.bytes.subarray(command.offset, command.offset + command.bytes),
         );
+      case "trim":
+        this.#pool.trim();
+        // Dawn frees memory only when it has seen later work end.
+        queue.submit([]);
+        return queue.onSubmittedWorkDone();
       case "destroy":
         this.#device.destroy();
         await this.#device.lost;
