@@ -138,6 +138,8 @@ const PARTS = {
         .filter(([name, method]) => posts <= (name === "js" ? 10 : method === "tiled" ? 10_000 : Infinity));
       const warm = [];
       for (const [name, method] of choices) warm.push(await msOf(graph, method, engines[name]));
+      // Warm, for auto, is once it has had the calls that pay for starting a GPU.
+      await time(() => auto.acs(graph), gpu ? 3 : 0.3);
       const first = Math.min(...choices.map((choice) => firstMs(...choice, posts)));
       const ratios = [(await msOf(graph, "auto", auto)) / Math.min(...warm), firstMs("auto", "auto", posts) / first];
       console.log(

@@ -52,6 +52,8 @@ class Best {
 
 inline void topK(const Links& links, size_t k, uint32_t* indices, float* scores, const Call& call) {
   const size_t heads = links.heads.count, tails = links.tails.count;
+  preferHugePages(indices, heads * k * sizeof *indices);
+  preferHugePages(scores, heads * k * sizeof *scores);
   withForm(links.space.model, [&]<class Form>(Form) {
     constexpr size_t kHeads = LinkTiles<Form>::kHeads;
     const LinkTiles<Form> tiles(links, call);

@@ -76,7 +76,7 @@ function checkSpace(space: Space): void {
   if (space.model === "tucker") checkLength("core", space.core, space.dim ** 3, space);
 }
 
-/** Checks all of a graph but its unknown posts and the values of its floats. */
+/** Checks all of a graph but its unknown posts and the values in its arrays. */
 export function checkGraphShape(graph: FixedGraph): void {
   checkObject("graph", graph);
   checkSpace(graph);
@@ -94,7 +94,10 @@ export function checkGraphShape(graph: FixedGraph): void {
   if (stances.length !== known) {
     throw new InputError(`knownStances holds ${stances.length} stances, but known holds ${known} posts.`);
   }
-  for (let i = 0; i < known; i++) {
+}
+
+function checkStances(stances: Uint8Array, from: number, to: number): void {
+  for (let i = from; i < to; i++) {
     if (stances[i] > 1) refuse(`knownStances[${i}]`, "0 (Accept) or 1 (Reject)", stances[i]);
   }
 }
@@ -132,12 +135,14 @@ function coreOf(space: Space): Float32Array | undefined {
   return space.model === "tucker" ? space.core : undefined;
 }
 
-export function checkRelationValues(graph: FixedGraph): Steps {
-  return checkValues(graph, { agree: graph.agree, disagree: graph.disagree, core: coreOf(graph) });
+export function* checkAllButPosts(graph: FixedGraph): Steps {
+  const { agree, disagree, knownStances } = graph;
+  yield* checkValues(graph, { agree, disagree, core: coreOf(graph) });
+  yield* inSlices(knownStances.length, SLICE, (from, to) => checkStances(knownStances, from, to));
 }
 
 export function* checkGraphValues(graph: FixedGraph, unknown?: Float32Array): Steps {
-  yield* checkRelationValues(graph);
+  yield* checkAllButPosts(graph);
   yield* checkValues(graph, { known: graph.known, pool: graph.pool, unknown });
 }
 

@@ -1,6 +1,6 @@
 // `acs` and `acsMany`: whole graphs in, scores out.
 import type { SumOptions } from "./backend.js";
-import { checkGraphShape, checkGraphValues, checkPosts, checkRelationValues } from "./check.js";
+import { checkAllButPosts, checkGraphShape, checkGraphValues, checkPosts } from "./check.js";
 import type { Chooser } from "./chooser.js";
 import { InputError } from "./errors.js";
 import { graphJobs } from "./jobs.js";
@@ -41,7 +41,7 @@ export async function acsOfGraphs(
   const admitted = eachGraph(graphs, many, (graph) => {
     checkGraphShape(graph);
     // Back ends check the values of posts, many times faster, but never see a graph with no unknown ones.
-    return checkPosts("unknown", graph.unknown, graph) === 0 ? checkGraphValues(graph) : checkRelationValues(graph);
+    return checkPosts("unknown", graph.unknown, graph) === 0 ? checkGraphValues(graph) : checkAllButPosts(graph);
   });
   await pace(admitted, options.signal);
 

@@ -30,8 +30,11 @@ interface SumTask extends Task {
 /** Planning holds the event loop, and pages take the GPU's memory, so a submission has limits. */
 const MOST_JOBS = 2048;
 const MOST_PAGES = 2;
-/** A great many heads visit this few tails sooner than they search them, so even the sorted method visits them. */
-const FEW_TAILS = 512;
+/**
+ * A great many heads visit this few tails sooner than they search them, so
+ * even the sorted method visits them. TuckER has nothing to search.
+ */
+const FEW_TAILS = { hardware: 512, software: 64 };
 
 function addPosts(pages: Pages, graph: FixedGraph, terms: Float32Array, posts: Float32Array): Part[] {
   return pages.add(graph, terms, posts, Math.max(3, postWidth(graph.model, graph.dim)));
@@ -120,6 +123,7 @@ class Submission {
       [ROLES.reject, tails.reject],
     ];
     if (job.chain !== "none") sets.push([ROLES[job.chain], job.chain === "pool" ? tails.pool : heads]);
+    const fewTails = this.#session.adapter.software ? FEW_TAILS.software : FEW_TAILS.hardware;
     for (const part of heads) {
       const sums = this.#sums.get(part.page) ?? { buffer: 0, words: 0, heads: [] };
       this.#sums.set(part.page, sums);
@@ -128,7 +132,7 @@ class Submission {
       sums.words += 3 * part.count;
       for (const [role, parts] of sets) {
         for (const each of parts) {
-          const few = each.count <= FEW_TAILS && part.count > FEW_TAILS * each.count;
+          const few = job.graph.model !== "tucker" && each.count <= fewTails && part.count > fewTails * each.count;
           this.#tasks.push({ heads: placed, tails: each, role, sorted: job.method === "sorted" && !few });
         }
       }

@@ -76,5 +76,5 @@ export function groupBy<Each, Key>(items: readonly Each[], keyOf: (item: Each) =
 
 /** Roughly the instructions that lowering one coordinate of a post takes. */
 export function loweringCost({ model }: Kernel, dim: number): number {
-  return model === "tucker" || model === "transd" ? 40 + 8 * dim : 40;
+  return model === "tucker" || model === "transd" ? 40 + 32 * dim : 40;
 }

@@ -1,0 +1,103 @@
+import type { Backend } from "./backend.js";
+import type { Chooser, Task } from "./chooser.js";
+import { nativeMs, type Work, webgpuMs } from "./costs.js";
+import { BackendError } from "./errors.js";
+import { NativeBackend } from "./native/backend.js";
+import type { BackendName } from "./types.js";
+import type { WebGpuBackend } from "./webgpu/backend.js";
+
+/** What adapter, device and first shaders take. */
+const GPU_START_MS = 600;
+
+/** How a back end's times on this machine compare with the estimates, for tiled and for sorted work. */
+class Calibration {
+  readonly #ratios: (number | undefined)[] = [];
+
+  correct(work: Work, estimate: number): number {
+    return estimate * (this.#ratios[Calibration.#kind(work)] ?? 1);
+  }
+
+  /** A call can be slow by chance but not fast by chance, so a ratio falls at once and rises by steps. */
+  learn(work: Work, estimate: number, took: number): void {
+    const kind = Calibration.#kind(work);
+    this.#ratios[kind] = Math.min(took / estimate, 1.5 * (this.#ratios[kind] ?? 1));
+  }
+
+  static #kind(work: Work): number {
+    return work.terms > 1000 * work.keys ? 0 : 1;
+  }
+}
+
+/** The CPU, and a real GPU once it would have saved the time that it takes to start. */
+export class AutoChooser implements Chooser {
+  current: BackendName;
+  readonly #cpu: Backend;
+  readonly #cpuMs: (work: Work) => number;
+  readonly #open: () => Promise<WebGpuBackend>;
+  readonly #warn: (message: string) => void;
+  readonly #cpuCalibration = new Calibration();
+  readonly #gpuCalibration = new Calibration();
+  #starting: Promise<void> | undefined;
+  #gpu: WebGpuBackend | undefined;
+  #gpuRuledOut = false;
+  #missedMs = 0;
+
+  constructor(cpu: Backend, warn: (message: string) => void, open: () => Promise<WebGpuBackend>) {
+    this.current = cpu.name;
+    this.#cpu = cpu;
+    // The reference visits pairs some 300 times slower than one native thread, and cannot sort.
+    this.#cpuMs = (work) => (cpu instanceof NativeBackend ? nativeMs(work, cpu.threads) : 300 * nativeMs(work, 1));
+    this.#open = open;
+    this.#warn = warn;
+  }
+
+  async run<Result>(task: Task<Result>): Promise<Result> {
+    if (this.#gpuRuledOut) return this.#runOn(this.#cpu, task);
+    const cpuWork = task.work(this.#cpu.processor);
+    const cpuMs = this.#cpuMs(cpuWork);
+    if (cpuMs < 1) return this.#runOn(this.#cpu, task);
+
+    const gpuWork = task.work("gpu");
+    const gpuMs = webgpuMs(gpuWork);
+    const saving = this.#cpuCalibration.correct(cpuWork, cpuMs) - this.#gpuCalibration.correct(gpuWork, gpuMs);
+    this.#missedMs += Math.max(0, saving);
+    if (this.#missedMs > GPU_START_MS) this.#starting ??= this.#start();
+    if (saving > GPU_START_MS) await this.#starting;
+
+    const gpu = saving > 0 && !this.#gpuRuledOut ? this.#gpu : undefined;
+    const start = performance.now();
+    if (!gpu) {
+      const result = await this.#runOn(this.#cpu, task);
+      this.#cpuCalibration.learn(cpuWork, cpuMs, performance.now() - start);
+      return result;
+    }
+    try {
+      const result = await this.#runOn(gpu, task);
+      this.#gpuCalibration.learn(gpuWork, gpuMs, performance.now() - start);
+      return result;
+    } catch (error) {
+      if (!(error instanceof BackendError)) throw error;
+      if (!this.#gpuRuledOut) this.#warn(`${error.message} Going on with the ${this.#cpu.name} back end.`);
+      this.#gpuRuledOut = true;
+      return this.#runOn(this.#cpu, task);
+    }
+  }
+
+  async close(): Promise<void> {
+    await this.#starting;
+    await Promise.all([this.#cpu.close(), this.#gpu?.close()]);
+  }
+
+  #runOn<Result>(backend: Backend, task: Task<Result>): Promise<Result> {
+    this.current = backend.name;
+    return task.run(backend);
+  }
+
+  /** Having no GPU is usual, and needs no warning. */
+  async #start(): Promise<void> {
+    const gpu = await this.#open().catch(() => undefined);
+    this.#gpuRuledOut = !gpu || (gpu.adapter.software && this.#cpu.name === "native");
+    if (this.#gpuRuledOut) await gpu?.close();
+    else this.#gpu = gpu;
+  }
+}
