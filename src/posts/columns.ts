@@ -5,7 +5,7 @@ export type Role = (typeof ROLES)[number];
 
 /** Which columns a kind of file has. */
 export interface Schema {
-  noun: "post" | "claim" | "hashtag";
+  noun: string;
   needsText: boolean;
   /** Each role's usual names, in tiers. An earlier tier wins; two columns in one tier are for the user to choose from. */
   tiers: Partial<Record<Role, readonly (readonly string[])[]>>;

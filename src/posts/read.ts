@@ -27,10 +27,16 @@ export function readPosts(files: Files, options: ReadOptions = {}): Promise<Post
 }
 
 /** What `predict` wrote, in any format. `stance` is the predicted one. The rows need no text. */
-export async function readPredictions(file: string, options: ReadOptions = {}): Promise<PredictedPost[]> {
-  return (await collect(batchesOf(file, options, postSchema(options, false)))).map((post) =>
-    withProbabilities(post, file),
-  );
+export function readPredictions(file: string, options: ReadOptions = {}): Promise<PredictedPost[]> {
+  return collect(streamPredicted(file, options));
+}
+
+/** The same, a batch at a time. */
+export async function* streamPredicted(files: Files, options: ReadOptions = {}): AsyncGenerator<PredictedPost[]> {
+  const name = [files].flat().join(", ");
+  for await (const posts of batchesOf(files, options, postSchema(options, false))) {
+    yield posts.map((post) => withProbabilities(post, name));
+  }
 }
 
 /** Every file that reading with these options opens: what an output must not replace. */

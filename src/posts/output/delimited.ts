@@ -5,17 +5,23 @@ import type { Batches } from "./write.js";
 
 const NEGATIVE_NUMBER = /^-\d+([.,]\d+)?$/;
 
-/** CSV or TSV. The byte-order mark makes Excel read it as UTF-8. */
+/** Makes Excel read a table as UTF-8. */
+export const BYTE_ORDER_MARK = "\uFEFF";
+
+/** Rows as lines in which no spreadsheet finds a formula. Past the column `textAt`, "-1" is taken for a number. */
+export function delimitedLines(rows: readonly (readonly Cell[])[], delimiter = ",", textAt = Infinity): string {
+  const guarded = (cell: Cell, at: number): Cell =>
+    typeof cell !== "string" || (at > textAt && NEGATIVE_NUMBER.test(cell)) ? cell : guardFormula(cell);
+  const cells = rows.map((row) => row.map(guarded));
+  return `${Papa.unparse(cells, { delimiter, newline: "\n" })}\n`;
+}
+
+/** CSV or TSV. */
 export async function* encodeDelimited(batches: Batches, delimiter: string): AsyncGenerator<string> {
   let textAt: number | undefined;
-  const guarded = (cell: Cell, at: number): Cell =>
-    typeof cell !== "string" || (at > (textAt ?? 0) && NEGATIVE_NUMBER.test(cell)) ? cell : guardFormula(cell);
-  yield "\uFEFF";
+  yield BYTE_ORDER_MARK;
   for await (const rows of toGrid(batches)) {
     textAt ??= rows[0].indexOf("text");
-    yield `${Papa.unparse(
-      rows.map((cells) => cells.map(guarded)),
-      { delimiter, newline: "\n" },
-    )}\n`;
+    yield delimitedLines(rows, delimiter, textAt);
   }
 }

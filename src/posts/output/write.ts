@@ -54,6 +54,11 @@ function encoderOf(out: string): Encoder {
 export async function checkOutput(out: string | undefined, inputs: WriteOptions["inputs"] = []): Promise<void> {
   if (out === undefined || out === "-") return;
   encoderOf(out);
+  await checkWritable(out, inputs);
+}
+
+/** Refuses a path that cannot be written, or that is one of the inputs. */
+export async function checkWritable(out: string, inputs: WriteOptions["inputs"] = []): Promise<void> {
   const existing = await stat(out, { bigint: true }).catch(() => undefined);
   if (!existing) return checkFolder(dirname(resolve(out)), out);
   if (existing.isDirectory()) throw unwritable(out, { code: "EISDIR" });

@@ -1,0 +1,40 @@
+import type { OnProgress } from "../encoder/types.js";
+import { InputError } from "../engine/errors.js";
+import { type Files, streamPredicted } from "../posts/read.js";
+import type { ReadOptions } from "../posts/types.js";
+import { counted } from "../posts/wording.js";
+import type { Predicted } from "./counts.js";
+
+/** Stands in where a file names no claim. */
+const NO_CLAIM = "(no claim named)";
+
+export interface InputOptions extends Omit<ReadOptions, "texts" | "ignoreLabels"> {
+  onProgress?: OnProgress;
+}
+
+/** The rows that have a stance, a batch at a time. `onCaution` is told of the others. */
+export async function* predictionsOf(
+  files: Files,
+  options: InputOptions,
+  onCaution = options.onWarning,
+): AsyncGenerator<Predicted[]> {
+  let [done, blank] = [0, 0];
+  const progress = (total?: number): void => options.onProgress?.({ task: "Reading", unit: "rows", done, total });
+  progress();
+  for await (const rows of streamPredicted(files, options)) {
+    const predicted = rows.filter((row): row is Predicted => {
+      row.claim ??= NO_CLAIM;
+      return row.stance !== undefined;
+    });
+    done += rows.length;
+    blank += rows.length - predicted.length;
+    yield predicted;
+    progress();
+  }
+  progress(done);
+  if (blank === done) {
+    const wayOut = 'Give the file that "stancegraph predict" wrote, or name the column with --stance-column.';
+    throw new InputError(`${[files].flat().join(", ")}: no row has a stance. ${wayOut}`);
+  }
+  if (blank > 0) onCaution?.(`Left out for having no predicted label: ${counted(blank, "row")}.`);
+}

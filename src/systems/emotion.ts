@@ -1,0 +1,76 @@
+// The emotion that a post shows, as in the SMM4H paper's analysis of emotions by stance.
+import { cached } from "../encoder/cached.js";
+import { openEncoder } from "../encoder/encoder.js";
+import { CONFIG, readJson } from "../encoder/files.js";
+import { locateEncoder } from "../encoder/locate.js";
+import { InputError } from "../engine/errors.js";
+import { softmax } from "../evaluation/calibration.js";
+import { indexOfLargest } from "../tensor/lists.js";
+import { NLI_ENCODER, nliOutputs } from "./nli/labels.js";
+import type { Runtime, Scorer } from "./system.js";
+
+/** Ekman's six, each as a sentence for a post to entail. */
+const HYPOTHESES = {
+  anger: "I am angry.",
+  disgust: "I am disgusted.",
+  fear: "I am afraid.",
+  joy: "I am happy.",
+  sadness: "I am sad.",
+  surprise: "I am surprised.",
+};
+/** A post that entails none of them with this probability is neutral. */
+const NEUTRAL_BELOW = 0.5;
+
+export interface EmotionReader {
+  /** Changes whenever the labels could. */
+  readonly version: string;
+  /** A label for each text. */
+  read(texts: readonly string[]): Promise<string[]>;
+  close(): Promise<void>;
+}
+
+/** A text classifier gives its own labels. A model for inference gives Ekman's six and neutral, with no training. */
+export async function openEmotions(source: string | undefined, runtime: Runtime): Promise<EmotionReader> {
+  const folder = await locateEncoder(source ?? NLI_ENCODER, runtime.onProgress);
+  const config = await readJson<{ id2label?: Record<string, string> }>(folder, CONFIG);
+  const { id2label: labels = {} } = config;
+  if (Object.keys(labels).length < 2)
+    throw new InputError(
+      `${source} is not a text classifier: its ${CONFIG} names no labels. Give --emotion one that is.`,
+    );
+  const [entailment] = nliOutputs(config) ?? [];
+  const encoder = cached(await openEncoder(folder, { ...runtime, output: "logits" }));
+
+  async function classify(texts: readonly string[]): Promise<string[]> {
+    const logits = await encoder.vectors(texts.map((text) => ({ text })));
+    return logits.map((row) => labels[indexOfLargest([...row])]);
+  }
+
+  async function infer(texts: readonly string[]): Promise<string[]> {
+    const [names, pairs] = [["neutral", ...Object.keys(HYPOTHESES)], Object.values(HYPOTHESES)];
+    const logits = await encoder.vectors(texts.flatMap((text) => pairs.map((pair) => ({ text, pair }))));
+    return texts.map((_, at) => {
+      const rows = logits.slice(at * pairs.length, (at + 1) * pairs.length);
+      return names[indexOfLargest([NEUTRAL_BELOW, ...rows.map((row) => softmax([...row])[entailment])])];
+    });
+  }
+
+  return {
+    version: `${folder} ${encoder.precision}`,
+    read: entailment === undefined ? classify : infer,
+    close: encoder.close,
+  };
+}
+
+/** The scorer with an emotion in each verdict, which a run that was killed then recalls with the stance. */
+export function withEmotions(scorer: Scorer, emotions: EmotionReader): Scorer {
+  return {
+    ...scorer,
+    version: `${scorer.version} ${emotions.version}`,
+    async score(queries, evidence) {
+      const verdicts = await scorer.score(queries, evidence);
+      const labels = await emotions.read(queries.map(({ text }) => text));
+      return verdicts.map((verdict, at) => ({ ...verdict, emotion: labels[at] }));
+    },
+  };
+}
