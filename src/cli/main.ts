@@ -1,7 +1,9 @@
 #!/usr/bin/env node
 import { createRequire } from "node:module";
 import { Command } from "commander";
+import { addBenchCommand } from "./bench.js";
 import { addDemoCommand } from "./demo.js";
+import { addDoctorCommand } from "./doctor.js";
 import { addEvaluateCommand } from "./evaluate.js";
 import { reportFailure } from "./failure.js";
 import { addLearnCommand } from "./learn.js";
@@ -22,6 +24,8 @@ const commands = [
   addLearnCommand,
   addPrepareCommand,
   addSearchCommand,
+  addBenchCommand,
+  addDoctorCommand,
 ];
 for (const add of commands) add(program);
 

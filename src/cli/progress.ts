@@ -46,7 +46,7 @@ export function startProgress(label: string, unit: string, resumedAt = 0): Progr
     update(done, total, detail) {
       count = done;
       lastDetail = detail;
-      if (performance.now() - shown < INTERVAL_MS || count === resumedAt) return;
+      if (performance.now() - shown < INTERVAL_MS || done === resumedAt || done === total) return;
       shown = performance.now();
       const parts = [
         `${label}: ${formatCount(done)}${total ? ` of ${formatCount(total)}` : ""} ${unit}`,

@@ -132,8 +132,8 @@ async function runEpochs(
       }
       const vectors = await encodeNow({ config, weights }, objective.devInputs.map(tokenize), options);
       const devScore = objective.devScore(vectors, weights);
-      if (epochs.every((earlier) => devScore >= earlier.devScore))
-        await saveState(paths.best, { ...state, moments: {} });
+      const isBest = epochs.every((earlier) => devScore >= earlier.devScore);
+      if (isBest) await saveState(paths.best, { ...state, moments: {} });
       epochs.push({ loss: state.loss / batches.length, devScore });
       state.loss = 0;
       await checkpoint();
@@ -158,16 +158,10 @@ export async function fineTune(options: FineTuneOptions): Promise<FineTuned> {
   const encoder = join(folder, "encoder");
   if (!existsSync(result)) {
     const bert = await loadBert(base);
-    const { epochs, step } = await runEpochs(bert, { latest, best }, options);
+    const state = await runEpochs(bert, { latest, best }, options);
     const { weights } = await loadState(best);
     await exportBert({ config: bert.config, weights }, base, encoder);
-    await saveState(result, {
-      weights: withPrefix(HEAD, underPrefix(HEAD, weights)),
-      moments: {},
-      step,
-      loss: 0,
-      epochs,
-    });
+    await saveState(result, { ...state, weights: withPrefix(HEAD, underPrefix(HEAD, weights)), moments: {} });
     await Promise.all([rm(latest), rm(best)]);
   }
   const { weights: head, epochs } = await loadState(result);

@@ -11,15 +11,15 @@ import type { Runtime, Scorer } from "./system.js";
 
 /** Ekman's six, each as a sentence for a post to entail. */
 const HYPOTHESES = {
-  anger: "I am angry.",
-  disgust: "I am disgusted.",
-  fear: "I am afraid.",
-  joy: "I am happy.",
-  sadness: "I am sad.",
-  surprise: "I am surprised.",
+  anger: "The writer feels angry.",
+  disgust: "The writer feels disgusted.",
+  fear: "The writer feels afraid.",
+  joy: "The writer feels happy.",
+  sadness: "The writer feels sad.",
+  surprise: "The writer feels amazed.",
 };
 /** A post that entails none of them with this probability is neutral. */
-const NEUTRAL_BELOW = 0.5;
+const NEUTRAL_BELOW = 0.1;
 
 export interface EmotionReader {
   /** Changes whenever the labels could. */

@@ -124,6 +124,12 @@ describe("learn", () => {
     expect(learned).toMatchObject({ added: withStance.length, relabelled: 0 });
   });
 
+  test("takes the posts that were held out into the graphs", async () => {
+    const copy = await copyOfModel("held out");
+    expect(await copy.learn(known).finally(copy.close)).toEqual({ added: 15, relabelled: 0, newClaims: [] });
+    expect(known.every((post) => copy.wasTrainedOn({ text: post.text, claim: post.claim ?? "" }))).toBe(true);
+  });
+
   test("does not overwrite what another run has learned", async () => {
     const [first, second] = [await copyOfModel("shared"), await loadModel(path("shared"))];
     await first.learn(tea).finally(first.close);

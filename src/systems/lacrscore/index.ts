@@ -18,9 +18,9 @@ async function open(folder: string, runtime: Runtime): Promise<Scorer> {
   const encoders = await Promise.all(
     state.views.map(({ kind }, at) => openViewEncoder(kind, encoderFolder(folder, at), runtime)),
   );
-  const machinery = { encoders, engine: await createEngine(runtime) };
+  const machinery = { encoders, engine: await createEngine(runtime), onProgress: runtime.onProgress };
   const inTurn = pLimit(1);
-  const viewOf = (current: State) => ({
+  const partsOf = (current: State) => ({
     version,
     claims: current.claims,
     trainedOn: new Set(current.posts.filter(({ role }) => role !== "dev").map(({ hash }) => hash)),
@@ -28,7 +28,7 @@ async function open(folder: string, runtime: Runtime): Promise<Scorer> {
   });
 
   const scorer: Scorer = {
-    ...viewOf(state),
+    ...partsOf(state),
     precision: encoders[0].precision,
     needsWholeInput: state.chains === "batch",
     learn: (posts, predicted) =>
@@ -41,7 +41,7 @@ async function open(folder: string, runtime: Runtime): Promise<Scorer> {
         }
         await writeState(folder, result.state);
         [version, state] = [await versionOf(folder), result.state];
-        Object.assign(scorer, viewOf(state));
+        Object.assign(scorer, partsOf(state));
         return result.learned;
       }),
     async close() {

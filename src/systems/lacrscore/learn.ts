@@ -1,24 +1,28 @@
 import { InputError } from "../../engine/errors.js";
 import { NONE } from "../../evaluation/scores.js";
 import { STANCES } from "../../posts/types.js";
-import { applyDense } from "../../tensor/layers.js";
-import { rowOf, stack, type Tensor } from "../../tensor/tensor.js";
+import { type Tensor, zeros } from "../../tensor/tensor.js";
 import { postHash } from "../hash.js";
 import type { LabelledPost, Learned } from "../system.js";
 import { calibrated } from "./calibrate.js";
-import { CLAIM, embedPost } from "./projection.js";
-import { inputOf } from "./reading.js";
+import { projectAll } from "./projection.js";
+import { encodeAll } from "./reading.js";
 import type { Machinery } from "./scorer.js";
-import { claimNumbering, distinctClaims, type State, type StoredPost } from "./state.js";
+import { claimNumbering, distinctClaims, type State, type StoredPost, type View } from "./state.js";
 
-function appended(matrix: Tensor, rows: Float32Array[]): Tensor {
-  return stack([...Array.from({ length: matrix.dims[0] }, (_, at) => rowOf(matrix, at)), ...rows], matrix.dims[1]);
+/** `matrix`, then the rows of `more` from `start` on. */
+function appended(matrix: Tensor, more: Tensor, start: number): Tensor {
+  const [rows, width] = matrix.dims;
+  const grown = zeros(rows + more.dims[0] - start, width);
+  grown.data.set(matrix.data);
+  grown.data.set(more.data.subarray(start * width), rows * width);
+  return grown;
 }
 
 /** The state with `given` in its graphs and its thresholds fitted again. A post that it holds already gets the new label. */
 export async function learnPosts(
   state: State,
-  { engine, encoders }: Machinery,
+  { engine, encoders, onProgress }: Machinery,
   given: readonly LabelledPost[],
   predicted: boolean,
 ): Promise<{ state: State; learned: Learned }> {
@@ -28,15 +32,18 @@ export async function learnPosts(
       `Post ${untrained.id} is "${untrained.stance}", a stance that the model was trained without. Train again with it.`,
     );
   }
+  const role = predicted ? "predicted" : "learned";
+  const textOf = ({ text }: LabelledPost): { text?: string } => (state.keepText ? { text } : {});
   const byHash = new Map(given.map((post) => [postHash(post), post]));
-  const relabelled = new Set<string>();
+  const [relabelled, promoted] = [new Set<string>(), new Set<string>()];
   const kept = state.posts.map((stored): StoredPost => {
     const post = byHash.get(stored.hash);
     // The model's own guess never replaces a label.
     if (!post || (predicted && stored.role !== "predicted")) return stored;
     const truth = STANCES.indexOf(post.stance);
     if (truth !== stored.truth) relabelled.add(stored.hash);
-    return { ...stored, truth, role: stored.role === "predicted" && !predicted ? "learned" : stored.role };
+    if (stored.role === "dev") promoted.add(stored.hash);
+    return { ...stored, truth, role: stored.role === "train" ? "train" : role, ...textOf(post) };
   });
   for (const { hash } of state.posts) byHash.delete(hash);
   // As in the paper, only a predicted Accept or Reject joins a graph.
@@ -44,29 +51,38 @@ export async function learnPosts(
 
   const claims = distinctClaims([...state.claims, ...fresh.map(([, { claim }]) => claim)]);
   const [numberOf, newClaims] = [claimNumbering(claims), claims.slice(state.claims.length)];
-  const added = fresh.map(([hash, { id, claim, stance, text }]): StoredPost => {
-    const [truth, role] = [STANCES.indexOf(stance), predicted ? "predicted" : "learned"] as const;
-    return { id, claim: numberOf(claim), truth, hash, role, ...(state.keepText && { text }) };
-  });
-  const views = state.views.map(async (view, at) => {
-    const inputs = fresh.map(([, { text }], post) => inputOf(view.kind, { text, claim: claims[added[post].claim] }));
-    const postVectors = await encoders[at].vectors(inputs);
-    const claimVectors = await encoders[at].vectors(newClaims.map((text) => ({ text })));
+  const added = fresh.map(([hash, post]): StoredPost => {
     return {
-      ...view,
-      posts: appended(
-        view.posts,
-        postVectors.map((vector, post) => embedPost(view.head, vector, added[post].claim)),
-      ),
-      claims: appended(
-        view.claims,
-        claimVectors.map((vector) => applyDense(vector, view.head, CLAIM)),
-      ),
+      id: post.id,
+      claim: numberOf(post.claim),
+      truth: STANCES.indexOf(post.stance),
+      hash,
+      role,
+      ...textOf(post),
     };
   });
-  const grown = { ...state, claims, posts: [...kept, ...added], views: await Promise.all(views) };
+  const numbered = fresh.map(([, { text }], at) => ({ text, claim: added[at].claim }));
+  const views: View[] = [];
+  for (const [at, view] of state.views.entries()) {
+    const vectors = await encodeAll(
+      encoders[at],
+      view.kind,
+      claims,
+      numbered,
+      `Encoding for view ${at + 1}`,
+      onProgress,
+    );
+    const { posts, claims: projected } = projectAll(view.head, vectors, numbered);
+    // The claims that the model had keep their numbers to the bit, whatever precision this run has.
+    views.push({
+      ...view,
+      posts: appended(view.posts, posts, 0),
+      claims: appended(view.claims, projected, state.claims.length),
+    });
+  }
+  const grown = { ...state, claims, posts: [...kept, ...added], views };
   return {
     state: (await calibrated(engine, grown)).state,
-    learned: { added: added.length, relabelled: relabelled.size, newClaims },
+    learned: { added: added.length + promoted.size, relabelled: relabelled.size, newClaims },
   };
 }

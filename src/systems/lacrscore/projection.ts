@@ -1,7 +1,8 @@
 // A trained head at work, one vector at a time, so that no post's numbers depend on another's.
 import { HEAD } from "../../encoder/types.js";
 import { applyDense } from "../../tensor/layers.js";
-import { dot, rowOf, type Weights } from "../../tensor/tensor.js";
+import { dot, rowOf, stack, type Tensor, type Weights } from "../../tensor/tensor.js";
+import type { Vectors } from "./reading.js";
 
 export const POST = `${HEAD}post`;
 export const CLAIM = `${HEAD}claim`;
@@ -15,11 +16,26 @@ export interface Relations {
   threshold: number;
 }
 
-export function embedPost(head: Weights, vector: Float32Array, claim: number): Float32Array {
+function embedPost(head: Weights, vector: Float32Array, claim: number): Float32Array {
   const [shared, weights] = [applyDense(vector, head, POST), head[`${OWN}.weight`]];
   if (!weights || claim < 0 || claim >= weights.dims[0]) return shared;
   const [own, bias] = [{ data: rowOf(weights, claim), dims: [shared.length] }, rowOf(head[`${OWN}.bias`], claim)];
   return shared.map((value, row) => value + dot(vector, rowOf(own, row)) + bias[row]);
+}
+
+/** The knowledge embeddings of posts, a row each. */
+export function embedPosts(head: Weights, vectors: readonly Float32Array[], claimOf: (post: number) => number): Tensor {
+  const rows = vectors.map((vector, post) => embedPost(head, vector, claimOf(post)));
+  return stack(rows, head[`${POST}.bias`].dims[0]);
+}
+
+export function projectAll(
+  head: Weights,
+  vectors: Vectors,
+  posts: readonly { claim: number }[],
+): Record<keyof Vectors, Tensor> {
+  const claims = vectors.claims.map((vector) => applyDense(vector, head, CLAIM));
+  return { posts: embedPosts(head, vectors.posts, (at) => posts[at].claim), claims: stack(claims, claims[0].length) };
 }
 
 /** Splits what the claim projection gives. */

@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { type CachedEncoder, cached } from "../../encoder/cached.js";
 import { openEncoder } from "../../encoder/encoder.js";
-import type { EncoderInput } from "../../encoder/types.js";
+import type { EncoderInput, OnProgress } from "../../encoder/types.js";
 import { dot } from "../../tensor/tensor.js";
 import type { Query, Runtime } from "../system.js";
 import type { ViewPlan } from "./presets.js";
@@ -45,4 +45,29 @@ export async function openViewEncoder(kind: Kind, folder: string, runtime: Runti
     encode: async (inputs, onDone) =>
       (await encoder.encode(inputs, onDone)).map(({ ids, vector }) => ({ ids, vector: toUnit(vector) })),
   });
+}
+
+export interface Vectors {
+  claims: Float32Array[];
+  posts: Float32Array[];
+}
+
+/** Encodes the claims, and posts that name theirs by number. */
+export async function encodeAll(
+  encoder: CachedEncoder,
+  kind: Kind,
+  claims: readonly string[],
+  posts: readonly { text: string; claim: number }[],
+  task: string,
+  onProgress?: OnProgress,
+): Promise<Vectors> {
+  const report = (share: number): void =>
+    onProgress?.({ task, unit: "posts", done: Math.floor(share * posts.length), total: posts.length });
+  const inputs = posts.map(({ text, claim }) => inputOf(kind, { text, claim: claims[claim] }));
+  if (posts.length > 0) report(0);
+  const [ofClaims, ofPosts] = await Promise.all([
+    encoder.vectors(claims.map((text) => ({ text }))),
+    encoder.vectors(inputs, report),
+  ]);
+  return { claims: ofClaims, posts: ofPosts };
 }

@@ -1,15 +1,16 @@
 import { LRUCache } from "lru-cache";
 import type { CachedEncoder } from "../../encoder/cached.js";
+import type { OnProgress } from "../../encoder/types.js";
 import type { Engine } from "../../engine/types.js";
-import { probabilitiesOf } from "../../evaluation/calibration.js";
+import { type Calibration, probabilitiesOf } from "../../evaluation/calibration.js";
 import { STANCES } from "../../posts/types.js";
 import { applyDense } from "../../tensor/layers.js";
 import { groupBy, indexOfLargest } from "../../tensor/lists.js";
-import { rowOf, stack } from "../../tensor/tensor.js";
+import { rowOf } from "../../tensor/tensor.js";
 import type { Evidence, Query, Scorer, Verdict } from "../system.js";
 import { speakingViews } from "./calibrate.js";
 import { type ClaimGraph, membersOf, openClaimGraph } from "./claim-graph.js";
-import { CLAIM, embedPost, relationsOf } from "./projection.js";
+import { CLAIM, embedPosts, relationsOf } from "./projection.js";
 import { inputOf } from "./reading.js";
 import { claimNumbering, NEW_CLAIM, type State } from "./state.js";
 
@@ -20,6 +21,19 @@ export interface Machinery {
   engine: Engine;
   /** One for each view. */
   encoders: CachedEncoder[];
+  onProgress?: OnProgress;
+}
+
+/** The queries of one claim. */
+interface Group {
+  claim: number;
+  text: string;
+  /** Among the queries. */
+  places: number[];
+  calibration: Calibration;
+  speaking: number[];
+  /** Their embeddings in each speaking view. */
+  unknown: Float32Array[];
 }
 
 /** Scores with one state, which never changes under it. */
@@ -49,43 +63,58 @@ export function scoreWith(state: State, { engine, encoders }: Machinery): Scorer
     return { id, claim: claims[claim], stance: STANCES[truth], score, ...(text !== undefined && { text }) };
   }
 
-  return async (queries, evidence) => {
-    const groups = [...groupBy(queries.keys(), (at) => queries[at].claim)].map(([given, places]) => {
-      const claim = numberOf(given);
-      const trained = claim !== NEW_CLAIM && claim < state.trainedClaims;
-      return { claim, text: claims[claim] ?? given, places, trained, speaking: speakingViews(state, trained) };
-    });
-    // All claims' posts go to an encoder together, which fills its batches and shows it the duplicates.
-    const embedded = await Promise.all(
-      views.map(async ({ kind, head, posts: { dims } }, view) => {
-        const heard = groups.filter(({ speaking }) => speaking.includes(view));
-        const asked = heard.flatMap(({ text, places }) =>
-          places.map((at): Query => ({ text: queries[at].text, claim: text })),
-        );
-        const vectors = await encoders[view].vectors(asked.map((query) => inputOf(kind, query)));
-        let next = 0;
-        const embed = ({ claim, places }: (typeof groups)[0]): Float32Array =>
-          stack(
-            places.map(() => embedPost(head, vectors[next++], claim)),
-            dims[1],
-          ).data;
-        return new Map(heard.map((group) => [group, embed(group)]));
-      }),
-    );
+  function groupOf([given, places]: [string, number[]]): Group {
+    const claim = numberOf(given);
+    const trained = claim !== NEW_CLAIM && claim < state.trainedClaims;
+    const calibration = trained ? calibrations.trained : calibrations.other;
+    return {
+      claim,
+      text: claims[claim] ?? given,
+      places,
+      calibration,
+      speaking: speakingViews(state, trained),
+      unknown: [],
+    };
+  }
 
+  /** All claims' posts go to the encoder together, which fills its batches and shows it the duplicates. */
+  async function embed(view: number, groups: readonly Group[], queries: readonly Query[]): Promise<void> {
+    const { kind, head } = views[view];
+    const heard = groups.filter(({ speaking }) => speaking.includes(view));
+    const inputs = heard.flatMap(({ text: claim, places }) =>
+      places.map((at) => inputOf(kind, { text: queries[at].text, claim })),
+    );
+    const vectors = await encoders[view].vectors(inputs);
+    let next = 0;
+    for (const { claim, places, speaking, unknown } of heard) {
+      unknown[speaking.indexOf(view)] = embedPosts(head, vectors.slice(next, next + places.length), () => claim).data;
+      next += places.length;
+    }
+  }
+
+  async function decide(
+    { claim, text, places, calibration, speaking, unknown }: Group,
+    evidence: number,
+  ): Promise<Verdict[]> {
+    const graphs = await Promise.all(speaking.map((view) => graphOf(view, claim, text)));
+    const scores = await Promise.all(graphs.map((graph, at) => graph.scores(unknown[at])));
+    const loudest = indexOfLargest(calibration.weights);
+    const closest = evidence > 0 ? await graphs[loudest].closest(unknown[loudest], evidence) : undefined;
+    return places.map((_, post) => ({
+      probabilities: probabilitiesOf(calibration, { claim, scores: scores.map((ofView) => ofView[post]) }),
+      evidence: closest?.[post].map(toEvidence),
+    }));
+  }
+
+  return async (queries, evidence) => {
+    const groups = Array.from(
+      groupBy(queries.keys(), (at) => queries[at].claim),
+      groupOf,
+    );
+    await Promise.all(views.map((_, view) => embed(view, groups, queries)));
     const verdicts = new Array<Verdict>(queries.length);
     for (const group of groups) {
-      const { claim, text, places, trained, speaking } = group;
-      const calibration = trained ? calibrations.trained : calibrations.other;
-      const graphs = await Promise.all(speaking.map((view) => graphOf(view, claim, text)));
-      const unknown = speaking.map((view) => embedded[view].get(group) as Float32Array);
-      const scores = await Promise.all(graphs.map((graph, at) => graph.scores(unknown[at])));
-      const loudest = indexOfLargest(calibration.weights);
-      const closest = evidence > 0 ? await graphs[loudest].closest(unknown[loudest], evidence) : undefined;
-      for (const [post, at] of places.entries()) {
-        const probabilities = probabilitiesOf(calibration, { claim, scores: scores.map((ofView) => ofView[post]) });
-        verdicts[at] = { probabilities, evidence: closest?.[post].map(toEvidence) };
-      }
+      for (const [post, verdict] of (await decide(group, evidence)).entries()) verdicts[group.places[post]] = verdict;
     }
     return verdicts;
   };

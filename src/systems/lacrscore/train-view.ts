@@ -4,16 +4,14 @@ import { copyEncoder } from "../../encoder/files.js";
 import { type FineTuned, fineTune, type Objective } from "../../encoder/fine-tune.js";
 import { locateEncoder } from "../../encoder/locate.js";
 import type { Precision } from "../../encoder/types.js";
-import { applyDense } from "../../tensor/layers.js";
-import { stack } from "../../tensor/tensor.js";
 import { hashOf } from "../hash.js";
 import { stanceObjective } from "../stance-objective.js";
 import type { TrainingJob } from "../system.js";
 import { fitHead } from "./fit-head.js";
 import { marginObjective } from "./margin-objective.js";
 import type { ViewPlan } from "./presets.js";
-import { CLAIM, embedPost, POST } from "./projection.js";
-import { inputOf, openViewEncoder, TUNED_TOKENS } from "./reading.js";
+import { projectAll } from "./projection.js";
+import { encodeAll, inputOf, openViewEncoder, TUNED_TOKENS } from "./reading.js";
 import type { View } from "./state.js";
 
 /** A labelled post with its claim and stance as numbers. */
@@ -63,42 +61,14 @@ export async function trainView(plan: ViewPlan, data: Data, folder: string, job:
 
   const posts = [...data.train, ...data.dev];
   const encoder = await openViewEncoder(kind, folder, runtime);
-  const report = (share: number): void =>
-    runtime.onProgress?.({
-      task: `Encoding with ${plan.encoder}`,
-      unit: "posts",
-      done: Math.floor(share * posts.length),
-      total: posts.length,
-    });
-  report(0);
-  const [claims, vectors] = await Promise.all([
-    encoder.vectors(data.claims.map((text) => ({ text }))),
-    encoder.vectors(
-      posts.map(({ text, claim }) => inputOf(kind, { text, claim: data.claims[claim] })),
-      report,
-    ),
-  ]).finally(encoder.close);
+  const task = `Encoding with ${plan.encoder}`;
+  const vectors = await encodeAll(encoder, kind, data.claims, posts, task, runtime.onProgress).finally(encoder.close);
 
-  const samples = data.train.map((post, at) => ({ ...post, vector: vectors[at] }));
-  const shape = { model: settings.ke, dim: settings.dim };
-  const head =
-    tuned && kind === "paper"
-      ? tuned.head
-      : await fitHead(samples, claims, { ...shape, perClaim: kind === "frozen", seed: settings.seed });
-  const widthOf = (layer: string): number => head[`${layer}.bias`].dims[0];
+  const samples = data.train.map((post, at) => ({ ...post, vector: vectors.posts[at] }));
+  const options = { model: settings.ke, dim: settings.dim, seed: settings.seed, perClaim: kind === "frozen" };
+  const head = tuned && kind === "paper" ? tuned.head : await fitHead(samples, vectors.claims, options);
   return {
-    view: {
-      kind,
-      head,
-      posts: stack(
-        posts.map(({ claim }, at) => embedPost(head, vectors[at], claim)),
-        widthOf(POST),
-      ),
-      claims: stack(
-        claims.map((vector) => applyDense(vector, head, CLAIM)),
-        widthOf(CLAIM),
-      ),
-    },
+    view: { kind, head, ...projectAll(head, vectors, posts) },
     report: { encoder: plan.encoder, kind, precision: encoder.precision, epochs: tuned?.epochs },
   };
 }
