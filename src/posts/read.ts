@@ -1,12 +1,14 @@
 import { InputError } from "../engine/errors.js";
 import { claimsOf } from "./claims.js";
 import { postSchema, type Schema } from "./columns.js";
+import { isRecord } from "./exports/platform.js";
 import { readEntries } from "./formats/index.js";
 import { joinTexts } from "./join.js";
 import { isBlank } from "./layout.js";
 import { PostMaker, type Reading } from "./post-maker.js";
+import { setColumn } from "./rows.js";
 import { Source } from "./source.js";
-import type { Post, PredictedPost, ReadOptions } from "./types.js";
+import type { Post, PredictedPost, ReadOptions, Row } from "./types.js";
 import { quoted } from "./wording.js";
 
 /** One path or several. "-" is standard input. */
@@ -79,20 +81,22 @@ export async function* batchesOf(
   if (reading.rows === 0) throw new InputError(`None of the ${paths.length} files holds a post.`);
 }
 
-/** A table holds `probabilities.accept` and so on as columns of their own. */
-function withProbabilities(post: Post, file: string): PredictedPost {
-  const { probabilities: nested, ...rest } = post.columns ?? {};
-  const pairs = typeof nested === "object" && nested !== null ? Object.entries(nested) : [];
-  for (const [name, value] of Object.entries(rest)) {
-    if (!name.startsWith("probabilities.")) continue;
-    delete rest[name];
-    if (!isBlank(value)) pairs.push([name.slice("probabilities.".length), value]);
+/** Moves the probabilities out of the post's columns. A table holds `probabilities.accept` and so on as columns. */
+function withProbabilities(post: PredictedPost, file: string): PredictedPost {
+  const rest: Row = {};
+  const add = (label: string, value: unknown): void => {
+    const probability = typeof value === "number" ? value : Number(String(value).replace(",", "."));
+    if (!(probability >= 0 && probability <= 1))
+      throw new InputError(`${file}: post ${post.id} has the probability ${quoted(value)}. Give a number from 0 to 1.`);
+    post.probabilities ??= {};
+    post.probabilities[label] = probability;
+  };
+  for (const name in post.columns) {
+    const value = post.columns[name];
+    if (name === "probabilities" && isRecord(value)) for (const label in value) add(label, value[label]);
+    else if (!name.startsWith("probabilities.")) setColumn(rest, name, value);
+    else if (!isBlank(value)) add(name.slice("probabilities.".length), value);
   }
-  if (pairs.length === 0) return post;
-  const probabilities = pairs.map(([label, value]): [string, number] => {
-    const probability = Number(String(value).replace(",", "."));
-    if (probability >= 0 && probability <= 1) return [label, probability];
-    throw new InputError(`${file}: post ${post.id} has the probability ${quoted(value)}. Give a number from 0 to 1.`);
-  });
-  return { ...post, columns: rest, probabilities: Object.fromEntries(probabilities) };
+  if (post.probabilities) post.columns = rest;
+  return post;
 }

@@ -1,4 +1,3 @@
-import { Best } from "../posts/best.js";
 import { isRecord } from "../posts/exports/platform.js";
 import { STANCES, type Stance } from "../posts/types.js";
 import type { Predicted } from "./counts.js";
@@ -19,6 +18,11 @@ export interface Excerpt {
   evidence: { id: string; stance: Stance; text?: string }[];
 }
 
+/** The start of a text, as a copy: a slice would keep its whole block of the file in memory. */
+function copied(text: string, length: number): string {
+  return Buffer.from(text.slice(0, length)).toString();
+}
+
 /** Another tool's column of this name may hold anything. What is not evidence is passed over. */
 function evidenceOf(cell: unknown): Excerpt["evidence"] {
   let list = cell;
@@ -32,55 +36,45 @@ function evidenceOf(cell: unknown): Excerpt["evidence"] {
     .filter(isRecord)
     .flatMap(({ id, stance: label, text }) => {
       const stance = STANCES.find((name) => name === label);
-      const short = typeof text === "string" ? text.slice(0, LONGEST.evidence) : undefined;
-      return stance ? { id: String(id).slice(0, LONGEST.id), stance, text: short } : [];
+      const short = typeof text === "string" ? copied(text, LONGEST.evidence) : undefined;
+      return stance ? { id: copied(String(id), LONGEST.id), stance, text: short } : [];
     });
+}
+
+function excerptOf(row: Predicted): Excerpt {
+  return {
+    id: copied(row.id, LONGEST.id),
+    text: copied(row.text, LONGEST.post),
+    cut: row.text.length > LONGEST.post,
+    stance: row.stance,
+    probability: row.probabilities?.[row.stance],
+    date: row.date && copied(row.date, "2024-02-01".length),
+    evidence: evidenceOf(row.columns?.evidence),
+  };
 }
 
 /** The posts of one claim that are worth reading. */
 export class Excerpts {
-  private size = KEPT.most;
-  /** The surest of each stance, then the least sure of any. */
-  private lists = Array.from({ length: STANCES.length + 1 }, () => new Best<Excerpt>(this.size));
+  /** The surest of each stance, surest first. */
+  readonly surest: Excerpt[][] = STANCES.map(() => []);
+  /** Least sure first. */
+  readonly unsure: Excerpt[] = [];
 
   /** `claims` is how many there are so far. The more, the fewer posts each keeps, which bounds the memory. */
   add(row: Predicted, claims: number): void {
     if (row.text === "") return;
-    while (this.size > 1 && this.size * claims > KEPT.inAll) this.halve();
+    const size = Math.max(1, Math.min(KEPT.most, Math.floor(KEPT.inAll / claims)));
     const probability = row.probabilities?.[row.stance];
-    offer(this.lists[STANCES.indexOf(row.stance)], row, probability ?? 0);
-    if (probability !== undefined) offer(this.lists[STANCES.length], row, -probability);
-  }
-
-  ranked(): { surest: Excerpt[][]; unsure: Excerpt[] } {
-    const lists = this.lists.map((list) => list.ranked().map(({ item }) => item));
-    return { surest: lists.slice(0, STANCES.length), unsure: lists[STANCES.length] };
-  }
-
-  private halve(): void {
-    this.size /= 2;
-    this.lists = this.lists.map((list) => {
-      const shorter = new Best<Excerpt>(this.size);
-      for (const { item, score } of list.ranked()) shorter.add(item, score);
-      return shorter;
-    });
+    offer(this.surest[STANCES.indexOf(row.stance)], size, row, (kept) => (probability ?? 0) > (kept.probability ?? 0));
+    if (probability !== undefined) offer(this.unsure, size, row, (kept) => probability < (kept.probability ?? 0));
   }
 }
 
-function offer(list: Best<Excerpt>, row: Predicted, score: number): void {
-  if (score <= list.floor) return;
-  const text = row.text.slice(0, LONGEST.post);
+function offer(list: Excerpt[], size: number, row: Predicted, beats: (kept: Excerpt) => boolean): void {
+  if (list.length >= size && !beats(list[size - 1])) return;
   // Copies of one post would fill the list.
-  if (list.ranked().some(({ item }) => item.text === text)) return;
-  const excerpt: Excerpt = {
-    id: row.id.slice(0, LONGEST.id),
-    text,
-    cut: text.length < row.text.length,
-    stance: row.stance,
-    probability: row.probabilities?.[row.stance],
-    date: row.date?.slice(0, 10),
-    evidence: evidenceOf(row.columns?.evidence),
-  };
-  // A copy, as a slice of the file's text would keep its whole block in memory.
-  list.add(structuredClone(excerpt), score);
+  const text = row.text.slice(0, LONGEST.post);
+  if (list.some((kept) => kept.text === text)) return;
+  list.splice(list.findLastIndex((kept) => !beats(kept)) + 1, 0, excerptOf(row));
+  list.splice(size);
 }

@@ -46,7 +46,7 @@ export class Tally {
     const claim = this.claimOf(row.claim, row.claimId);
     const { predicted, probabilities } = verdictOf(row);
     claim.stances[predicted]++;
-    for (const [stance, probability] of probabilities.entries()) claim.probabilitySums[stance] += probability;
+    for (let stance = 0; stance < STANCES.length; stance++) claim.probabilitySums[stance] += probabilities[stance];
     this.certaintySum += probabilities[predicted];
     claim.excerpts.add(row, this.claims.length);
 

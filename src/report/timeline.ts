@@ -39,9 +39,9 @@ const UNITS = [
 type Hours = Map<number, number[]>;
 
 function count(hours: Hours, hour: number, stance: number): void {
-  const counts = hours.get(hour) ?? [0, 0, 0];
-  counts[stance]++;
-  hours.set(hour, counts);
+  const counts = hours.get(hour);
+  if (counts) counts[stance]++;
+  else hours.set(hour, [0, 0, 0].with(stance, 1));
 }
 
 function periodsOf(hours: Hours, spanOf: (time: Date) => Span): Period[] {

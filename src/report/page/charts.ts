@@ -16,6 +16,8 @@ const GAP = 9;
 const LEGEND = 22;
 const LONGEST_BAR = 220;
 const MOST_LABEL_LINES = 3;
+/** Leaves room for an ellipsis. */
+const LABEL_EMS = WIDTH / FONT - 1.5;
 
 export interface Bar {
   /** Gives the colour. */
@@ -61,10 +63,10 @@ export function barChart(rows: readonly BarRow[], most: number): Html {
     return top - LINE / 2;
   };
   const laid = rows.map(({ label, aside, bars }) => {
-    const lines = wrapped(label, WIDTH / FONT - 1, MOST_LABEL_LINES);
+    const lines = wrapped(label, LABEL_EMS, MOST_LABEL_LINES);
     const row = {
       lines: lines.map((line) => ({ line, y: nextLine(), title: shown(label) })),
-      asides: (aside ? wrapped(aside, WIDTH / FONT - 1, 1) : []).map((line) => ({ line, y: nextLine() })),
+      asides: (aside ? wrapped(aside, LABEL_EMS, 1) : []).map((line) => ({ line, y: nextLine() })),
       bars: bars.map((bar) => ({ ...bar, y: nextLine() })),
     };
     top += GAP;

@@ -19,12 +19,13 @@ export interface PagePost extends Excerpt {
 
 /** Every list's first post, then every list's second, and so on while there are `bytes` left. */
 export function postsWithin({ report, excerpts }: Summary, claims: number, bytes: number): PagePost[] {
-  const ranked = excerpts.slice(0, claims).flatMap((kept, claim) => {
-    const { surest, unsure } = kept.ranked();
-    return [...surest, unsure].flatMap((list) =>
-      list.map((post, rank) => ({ post, rank, claim, toLabel: list === unsure })),
+  const ranked = excerpts
+    .slice(0, claims)
+    .flatMap(({ surest, unsure }, claim) =>
+      [...surest, unsure].flatMap((list) =>
+        list.map((post, rank) => ({ post, rank, claim, toLabel: list === unsure })),
+      ),
     );
-  });
   const posts: PagePost[] = [];
   let room = bytes;
   for (const { post, claim, toLabel } of ranked.sort((a, b) => a.rank - b.rank)) {

@@ -18,7 +18,7 @@ export function shown(name: string): string {
 /** In ems, erring wide, as the reader's font is unknown. */
 function widthOf(character: string): number {
   if (WIDE.test(character)) return 1.15;
-  if (/[MWmw@%]/.test(character)) return 0.92;
+  if (/[MWmw@%]/.test(character)) return 0.97;
   if (/[ijlt.,;:'! ]/.test(character)) return 0.29;
   return /[a-z\d]/.test(character) ? 0.55 : 0.7;
 }
