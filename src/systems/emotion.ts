@@ -7,7 +7,7 @@ import { InputError } from "../engine/errors.js";
 import { softmax } from "../evaluation/calibration.js";
 import { indexOfLargest } from "../tensor/lists.js";
 import { NLI_ENCODER, nliOutputs } from "./nli/labels.js";
-import type { Runtime, Scorer } from "./system.js";
+import type { Runtime } from "./system.js";
 
 /** Ekman's six, each as a sentence for a post to entail. */
 const HYPOTHESES = {
@@ -18,12 +18,10 @@ const HYPOTHESES = {
   sadness: "The writer feels sad.",
   surprise: "The writer feels amazed.",
 };
-/** A post that entails none of them with this probability is neutral. */
+/** A post that entails none of them with this probability is neutral. It is low, as posts show more than they say. */
 const NEUTRAL_BELOW = 0.1;
 
 export interface EmotionReader {
-  /** Changes whenever the labels could. */
-  readonly version: string;
   /** A label for each text. */
   read(texts: readonly string[]): Promise<string[]>;
   close(): Promise<void>;
@@ -55,22 +53,5 @@ export async function openEmotions(source: string | undefined, runtime: Runtime)
     });
   }
 
-  return {
-    version: `${folder} ${encoder.precision}`,
-    read: entailment === undefined ? classify : infer,
-    close: encoder.close,
-  };
-}
-
-/** The scorer with an emotion in each verdict, which a run that was killed then recalls with the stance. */
-export function withEmotions(scorer: Scorer, emotions: EmotionReader): Scorer {
-  return {
-    ...scorer,
-    version: `${scorer.version} ${emotions.version}`,
-    async score(queries, evidence) {
-      const verdicts = await scorer.score(queries, evidence);
-      const labels = await emotions.read(queries.map(({ text }) => text));
-      return verdicts.map((verdict, at) => ({ ...verdict, emotion: labels[at] }));
-    },
-  };
+  return { read: entailment === undefined ? classify : infer, close: encoder.close };
 }
