@@ -3,6 +3,7 @@
 
 #include "axis-sums.h"
 #include "keys.h"
+#include "mirrored.h"
 #include "sort.h"
 
 // A graph's known posts by stance, and its pool.
@@ -129,7 +130,8 @@ class JobRunner {
       if (!held_) fillColumn<Form>(workspace.columns[set], tailKeys_[set], lowering_, a, sorter, call);
       axisJob.columns[set] = held_ ? &held_->columns[a][set] : &workspace.columns[set];
     }
-    if (chainsThroughHeads()) {
+    const bool mirrors = Form::kBent && !sorter && chainsThroughHeads() && MirroredSums::suits(headKeys_.on(a), count);
+    if (chainsThroughHeads() && !mirrors) {
       const Keys& own = lowering_.symmetric() ? headKeys_ : tailKeys_[kChain];
       fillColumn<Form>(workspace.columns[kChain], own, lowering_, a, sorter, call);
       axisJob.columns[kChain] = &workspace.columns[kChain];
@@ -142,11 +144,17 @@ class JobRunner {
       axisJob.headOrder = sorter->order();
     }
 
-    const double step = 1.0 / (double(lowering_.axes()) * count);
+    const auto finished = [&](double from, double to) {
+      call.finished(share_.at((a + from) / lowering_.axes()), share_.at((a + to) / lowering_.axes()));
+    };
     call.forChunks(count, job_.sorted ? kMostHeads : kTiledHeads, [&](size_t from, size_t to) {
       addAxisSums<Form>(axisJob, from, to, sums, call);
-      call.finished(share_.at((a * count + from) * step), share_.at((a * count + to) * step));
+      if (!mirrors && share_.size > 0) finished(double(from) / count, double(to) / count);
     });
+    if (mirrors) {
+      const auto take = [=](size_t post, double sum) { sums[3 * post + 2] += Form::kSign * float(sum); };
+      MirroredSums(headKeys_.on(a), count, lowering_, a).run(call, take, finished);
+    }
   }
 
   static constexpr size_t kTiledHeads = 192;

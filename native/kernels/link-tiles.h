@@ -79,6 +79,7 @@ class LinkTiles {
 
   template <size_t kCount, class Take>
   ALWAYS_INLINE void visitRows(const float* heads, size_t firstHead, size_t from, size_t to, Take& take) const {
+    const Vec sign = Form::kSign * (std::is_same_v<Form, Distance> ? hiddenOne() : splat(1));
     for (size_t panel = from; panel < to; panel++) {
       const float *tail = &tails_[panel * panelSize()], *head = heads;
       Vec scores[kCount][2] = {};
@@ -89,7 +90,7 @@ class LinkTiles {
           for (size_t half = 0; half < 2; half++) {
             const float* z = tail + half * kLanes;
             const Vec term = Form::term(a, b, load(z), load(z + (kTerms - 1) * kPanel), c);
-            scores[row][half] = Form::kSign > 0 ? scores[row][half] + term : scores[row][half] - term;
+            scores[row][half] += sign * term;
           }
         }
       }

@@ -21,23 +21,45 @@ ALWAYS_INLINE Vec splat(float x) { return x - Vec{}; }
 ALWAYS_INLINE Vec abs(Vec v) { return Vec(Ints(v) & 0x7fffffff); }
 ALWAYS_INLINE Vec min(Vec a, Vec b) { return a < b ? a : b; }
 
-// max is one instruction everywhere, but compilers do not always see it. anyAbove has no portable spelling.
+// max is one instruction everywhere, but compilers do not always see it. lanesAbove, a bit for each lane where
+// a > b, has no portable spelling.
 #if ISA_LANES == 16
 ALWAYS_INLINE Vec max(Vec a, Vec b) { return _mm512_maskz_max_ps(0xffff, a, b); }
-ALWAYS_INLINE bool anyAbove(Vec a, Vec b) { return _mm512_cmp_ps_mask(a, b, _CMP_GT_OQ); }
+ALWAYS_INLINE uint32_t lanesAbove(Vec a, Vec b) { return _mm512_cmp_ps_mask(a, b, _CMP_GT_OQ); }
 #elif ISA_LANES == 8
 ALWAYS_INLINE Vec max(Vec a, Vec b) { return _mm256_max_ps(a, b); }
-ALWAYS_INLINE bool anyAbove(Vec a, Vec b) { return _mm256_movemask_ps(Vec(a > b)); }
+ALWAYS_INLINE uint32_t lanesAbove(Vec a, Vec b) { return _mm256_movemask_ps(Vec(a > b)); }
 #elif defined(__aarch64__)
 ALWAYS_INLINE Vec max(Vec a, Vec b) { return vmaxnmq_f32(a, b); }
-ALWAYS_INLINE bool anyAbove(Vec a, Vec b) { return vmaxvq_u32(vcgtq_f32(a, b)); }
+ALWAYS_INLINE uint32_t lanesAbove(Vec a, Vec b) { return vaddvq_s32((a > b) & Ints{1, 2, 4, 8}); }
 #else
 ALWAYS_INLINE Vec max(Vec a, Vec b) { return a > b ? a : b; }
-ALWAYS_INLINE bool anyAbove(Vec a, Vec b) {
-  const Ints above = a > b;
-  return above[0] | above[1] | above[2] | above[3];
+ALWAYS_INLINE uint32_t lanesAbove(Vec a, Vec b) {
+  const Ints bits = (a > b) & Ints{1, 2, 4, 8};
+  return bits[0] | bits[1] | bits[2] | bits[3];
 }
 #endif
+
+// A 1 that the compiler cannot see. Multiplying by it turns an addition into a multiply-add, which on AMD runs on
+// other ports than max and subtraction do.
+ALWAYS_INLINE Vec hiddenOne() {
+  static const volatile float kOne = 1;
+  return splat(kLanes > 4 ? kOne : 1.f);
+}
+
+ALWAYS_INLINE Ints laneNumbers() {
+  Ints numbers;
+  for (size_t i = 0; i < kLanes; i++) numbers[i] = i;
+  return numbers;
+}
+
+ALWAYS_INLINE float addLanes(Vec v) {
+  typedef float Four __attribute__((vector_size(16)));
+  Four parts[kLanes / 4];
+  std::memcpy(parts, &v, sizeof v);
+  for (size_t i = 1; i < kLanes / 4; i++) parts[0] += parts[i];
+  return (parts[0][0] + parts[0][2]) + (parts[0][1] + parts[0][3]);
+}
 
 // Half a vector's lanes, in float64.
 constexpr size_t kWideLanes = kLanes / 2;

@@ -166,7 +166,7 @@ class SortedSums {
   }
 
   // Steps of the tiled kernel that cost about as much as one more split.
-  static constexpr size_t kMostSteps = 768;
+  static constexpr size_t kMostSteps = 384;
 
   const Tails& tails_;
   std::vector<Stretch> open_;

@@ -30,38 +30,44 @@ constexpr bool kIsLarger<Larger<Form>> = true;
 // A float32 subtotal takes this many terms before it moves to float64.
 constexpr size_t kTile = 256;
 
+// As many vectors of heads as fit in sixteen registers, which is enough to hide the latency of their sums.
+template <class Form>
+constexpr size_t kMostVectors = Form::kBent ? 4 : 6;
+
 template <class Form, size_t kVectors>
 void addTiles(const Heads& heads, const Tails& tails, size_t from, size_t to) {
+  // Fewer vectors take several tails at a time, to keep as many sums going.
+  constexpr size_t kWays = std::min<size_t>(4, kMostVectors<Form> / kVectors);
   Vec a[kVectors], b[kVectors] = {};
   for (size_t u = 0; u < kVectors; u++) {
     a[u] = load(heads.a + u * kLanes);
     if constexpr (Form::kBent) b[u] = load(heads.b + u * kLanes);
   }
   const Vec c = splat(tails.c);
-  // Adding by a multiply-add leaves AMD's adding ports to the max. The compiler must not see that this is 1.
-  static const volatile float kOne = 1;
-  const Vec one = splat(std::is_same_v<Form, Larger<Distance>> && kLanes > 4 ? kOne : 1.f);
-  Ints lane;
-  for (size_t i = 0; i < kLanes; i++) lane[i] = (kVectors - 1) * kLanes + i;
-  const Ints inUse = lane < int32_t(heads.count);
+  const Vec one = std::is_same_v<Form, Larger<Distance>> ? hiddenOne() : splat(1);
+  const Ints inUse = laneNumbers() + int32_t((kVectors - 1) * kLanes) < int32_t(heads.count);
 
   for (size_t start = from; start < to; start += kTile) {
     const size_t end = std::min(to, start + kTile);
-    Vec sums[kVectors] = {};
-#pragma GCC unroll 2
-    for (size_t j = start; j < end; j++) {
+    Vec sums[kWays][kVectors] = {};
+    const auto visit = [&](size_t j, size_t way) __attribute__((always_inline)) {
       const Vec z = splat(tails.z[j]), t = Form::kBent ? splat(tails.t[j]) : z;
-      for (size_t u = 0; u < kVectors; u++) sums[u] += one * Form::term(a[u], b[u], z, t, c);
-    }
-    sums[kVectors - 1] = Vec(Ints(sums[kVectors - 1]) & inUse);
+      for (size_t u = 0; u < kVectors; u++) sums[way][u] += one * Form::term(a[u], b[u], z, t, c);
+    };
+    size_t j = start;
+#pragma GCC unroll 2
+    for (; j + kWays <= end; j += kWays)
+      for (size_t way = 0; way < kWays; way++) visit(j + way, way);
+    for (; kWays > 1 && j < end; j++) visit(j, 0);
 #pragma GCC unroll 8
-    for (size_t u = 0; u < kVectors; u++) addWide(heads.sums + u * kLanes, kIsLarger<Form> ? 2 * sums[u] : sums[u]);
+    for (size_t u = 0; u < kVectors; u++) {
+      Vec sum = sums[0][u];
+      for (size_t way = 1; way < kWays; way++) sum += sums[way][u];
+      if (u == kVectors - 1) sum = Vec(Ints(sum) & inUse);
+      addWide(heads.sums + u * kLanes, kIsLarger<Form> ? 2 * sum : sum);
+    }
   }
 }
-
-// As many vectors of heads as fit in sixteen registers, which is enough to hide the latency of their sums.
-template <class Form>
-constexpr size_t kMostVectors = Form::kBent ? 4 : 6;
 
 template <class Form, size_t kVectors = kMostVectors<Form>>
 ALWAYS_INLINE void addTilesOf(size_t vectors, const Heads& heads, const Tails& tails, size_t from, size_t to) {
@@ -72,14 +78,9 @@ ALWAYS_INLINE void addTilesOf(size_t vectors, const Heads& heads, const Tails& t
 // Adds the terms of tails [from, to) to each head's sum.
 template <class Form>
 void addPairs(const Heads& heads, const Tails& tails, size_t from, size_t to) {
-  constexpr size_t kMost = kMostVectors<Form>;
-  for (size_t h = 0; h < heads.count;) {
-    // A last lone vector would wait on its own additions, so the last two rounds share theirs.
-    const size_t left = ceilDiv(heads.count - h, kLanes);
-    const size_t vectors = left <= kMost ? left : std::min(kMost, (left + 1) / 2);
-    const size_t end = std::min(heads.count, h + vectors * kLanes);
-    addTilesOf<Form>(vectors, heads.slice(h, end), tails, from, to);
-    h = end;
+  for (size_t h = 0; h < heads.count; h += kMostVectors<Form> * kLanes) {
+    const Heads some = heads.slice(h, std::min(heads.count, h + kMostVectors<Form> * kLanes));
+    addTilesOf<Form>(ceilDiv(some.count, kLanes), some, tails, from, to);
   }
 }
 

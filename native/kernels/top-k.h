@@ -3,26 +3,30 @@
 
 #include "link-tiles.h"
 
-// One head's best tails. Candidates pile up unordered, and are cut back to k when there are enough to pay for it.
+// One head's best tails. A few are kept in order. Many pile up unordered, and are cut back to k when there are enough
+// to pay for it.
 class Best {
  public:
   void start(size_t k) {
     k_ = k;
-    room_ = k + std::max<size_t>(k, 8);
-    candidates_.reserve(room_ + kPanel);
+    candidates_.reserve(2 * k);
+    if (k <= kFew) std::fill_n(candidates_.data(), size_ = k, rank(bar_, UINT32_MAX));
   }
 
   // A later tail must score above this. Being later, it loses ties.
   float bar() const { return bar_; }
 
-  void offer(const float* scores, size_t count, uint32_t firstTail) {
-    size_t size = size_;
-    for (size_t i = 0; i < count; i++) {
-      candidates_[size] = rank(scores[i], firstTail + i);
-      size += scores[i] > bar_;
+  void offer(float score, uint32_t tail) {
+    if (score <= bar_) return;
+    uint64_t candidate = rank(score, tail), *all = candidates_.data();
+    if (k_ > kFew) {
+      all[size_++] = candidate;
+      if (size_ == 2 * k_) cut();
+      return;
     }
-    size_ = size;
-    if (size_ >= room_) cut();
+    for (size_t i = k_ - 1; i > 0; i--) all[i] = std::max(all[i - 1], std::min(all[i], candidate));
+    all[0] = std::min(all[0], candidate);
+    bar_ = scoreOf(all[k_ - 1]);
   }
 
   void write(uint32_t* indices, float* scores) {
@@ -35,6 +39,8 @@ class Best {
   }
 
  private:
+  static constexpr size_t kFew = 32;
+
   // One number that is lower for a higher score, and then for a lower index. Adding 0 turns -0 into 0.
   static uint64_t rank(float score, uint32_t tail) { return uint64_t(~ordinalOf(score + 0.f)) << 32 | tail; }
   static float scoreOf(uint64_t rank) { return floatOf(~uint32_t(rank >> 32)); }
@@ -46,7 +52,7 @@ class Best {
   }
 
   Buffer<uint64_t> candidates_;
-  size_t k_ = 0, room_ = 0, size_ = 0;
+  size_t k_ = 0, size_ = 0;
   float bar_ = -std::numeric_limits<float>::infinity();
 };
 
@@ -61,11 +67,16 @@ inline void topK(const Links& links, size_t k, uint32_t* indices, float* scores,
       Best best[kHeads];
       for (size_t h = from; h < to; h++) best[h - from].start(k);
       tiles.visit(from, to, 0, tiles.panels(), call, [&](size_t head, size_t tail, Vec first, Vec second) {
-        if (__builtin_expect(!anyAbove(max(first, second), splat(best[head - from].bar())), 1)) return;
+        Best& own = best[head - from];
+        const Vec bar = splat(own.bar());
+        if (__builtin_expect(!lanesAbove(max(first, second), bar), 1)) return;
         float both[kPanel];
         store(both, first);
         store(both + kLanes, second);
-        best[head - from].offer(both, std::min(kPanel, tails - tail), tail);
+        for (uint32_t lanes = lanesAbove(first, bar) | lanesAbove(second, bar) << kLanes; lanes; lanes &= lanes - 1) {
+          const size_t lane = __builtin_ctz(lanes);
+          if (tail + lane < tails) own.offer(both[lane], tail + lane);
+        }
       });
       for (size_t h = from; h < to; h++) {
         call.throwIfStopped();

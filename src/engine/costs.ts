@@ -57,8 +57,10 @@ function addJob(work: Work, job: SumJob, method: Method, held: boolean): Work {
   const posts = heads + (held ? 0 : tails - (job.chain === "heads" ? chain : 0));
   // RotatE turns a head, so a post has other keys as a head than as a tail.
   const sortedTwice = graph.model === "rotate" && job.chain === "heads" ? 0.6 * heads : 0;
+  // TransMS visits a pair of a batch once for both its posts.
+  const mirrored = graph.model === "transms" && job.chain === "heads" && heads >= 256 ? 0.35 * heads : 0;
   // Heads fill whole vectors.
-  if (method === "tiled") work.terms += 2 * termsALink(graph) * Math.max(heads, 24) * tails;
+  if (method === "tiled") work.terms += 2 * termsALink(graph) * Math.max(heads, 24) * (tails - mirrored);
   else work.keys += KEY_WEIGHTS[graph.model] * graph.dim * (posts + sortedTwice + 32);
   work.numbers += posts * (postWidth(graph.model, graph.dim) + 3);
   work.mixes += mixesOf(graph, heads, 2);

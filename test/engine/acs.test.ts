@@ -120,9 +120,12 @@ onBackends(["native", "webgpu"], (on) => {
   });
 
   test("an outlier's link to itself does not drown its other links", async () => {
-    const graph = randomGraph({ model: "transms", unknown: 5, known: 4 });
-    graph.unknown.fill(1e5, 8, 16);
-    for (const method of METHODS) expectAcs(await on.engine.acs(graph, { method }), await reference.acs(graph));
+    for (const unknown of [5, 300]) {
+      const graph = randomGraph({ model: "transms", unknown, known: 4 });
+      graph.unknown.fill(1e7, 8, 16).fill(1e-12, 16, 32);
+      const expected = await reference.acs(graph);
+      for (const method of METHODS) expectAcs(await on.engine.acs(graph, { method }), expected);
+    }
   });
 
   test.each(LINK_MODELS)("%s works at a dim of 130", async (model) => {

@@ -47,7 +47,7 @@ onBackends(BACKENDS, (on) => {
       spread: fc.constantFrom(...SPREADS),
       seed: fc.nat(),
     });
-    const matches = fc.asyncProperty(shapes, fc.constantFrom(1, 3, 10, 600), async (shape, most) => {
+    const matches = fc.asyncProperty(shapes, fc.constantFrom(1, 3, 10, 40, 600), async (shape, most) => {
       const links = linksOf(randomGraph({ model, ...shape }));
       const matrix = await on.engine.score(links);
       expectNear(matrix, await reference.score(links));

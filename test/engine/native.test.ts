@@ -15,7 +15,7 @@ test.each(loadAddon().instructionSets)("the %s kernels match the reference", asy
   vi.stubEnv("STANCEGRAPH_ISA", instructionSet);
   await withNative(2, async (engine) => {
     for (const model of LINK_MODELS) {
-      const graph = randomGraph({ model, dim: 10, unknown: 211, known: 67 });
+      const graph = randomGraph({ model, dim: 10, unknown: 271, known: 67 });
       const expected = await reference.acs(graph);
       for (const method of METHODS) expectAcs(await engine.acs(graph, { method }), expected);
       const large = randomGraph({ model, dim: 2, unknown: 9001, known: 67 });
@@ -34,7 +34,7 @@ test.each(LINK_MODELS)("%s gives the same bits on any number of threads", async 
     const results = [
       await engine.acs(graph(70_001)),
       await engine.acs(graph(5001)),
-      await engine.acs(graph(1001), { method: "tiled" }),
+      await engine.acs(graph(4201), { method: "tiled" }),
     ];
     results.push(...(await engine.acsMany(many)), await engine.topK(linksOf(graph(1001)), 7), [
       await engine.score(linksOf(graph(1001))),
