@@ -15,7 +15,8 @@ export interface Excerpt {
   stance: Stance;
   probability?: number;
   date?: string;
-  evidence: { id: string; stance: Stance; text?: string }[];
+  /** `claim` is set where the known post is on another claim. */
+  evidence: { id: string; stance: Stance; text?: string; claim?: string }[];
 }
 
 /** The start of a text, as a copy: a slice would keep its whole block of the file in memory. */
@@ -24,20 +25,22 @@ function copied(text: string, length: number): string {
 }
 
 /** Another tool's column of this name may hold anything. What is not evidence is passed over. */
-function evidenceOf(cell: unknown): Excerpt["evidence"] {
-  let list = cell;
+function evidenceOf(row: Predicted): Excerpt["evidence"] {
+  const short = (value: unknown): string | undefined =>
+    typeof value === "string" ? copied(value, LONGEST.evidence) : undefined;
+  let list = row.columns?.evidence;
   try {
-    if (typeof cell === "string") list = JSON.parse(cell);
+    if (typeof list === "string") list = JSON.parse(list);
   } catch {
     return [];
   }
   return (Array.isArray(list) ? list : [])
     .slice(0, MOST_EVIDENCE)
     .filter(isRecord)
-    .flatMap(({ id, stance: label, text }) => {
+    .flatMap(({ id, stance: label, text, claim }) => {
       const stance = STANCES.find((name) => name === label);
-      const short = typeof text === "string" ? copied(text, LONGEST.evidence) : undefined;
-      return stance ? { id: copied(String(id), LONGEST.id), stance, text: short } : [];
+      const other = claim === row.claim ? undefined : short(claim);
+      return stance ? { id: copied(String(id), LONGEST.id), stance, text: short(text), claim: other } : [];
     });
 }
 
@@ -49,7 +52,7 @@ function excerptOf(row: Predicted): Excerpt {
     stance: row.stance,
     probability: row.probabilities?.[row.stance],
     date: row.date && copied(row.date, "2024-02-01".length),
-    evidence: evidenceOf(row.columns?.evidence),
+    evidence: evidenceOf(row),
   };
 }
 

@@ -6,7 +6,7 @@ import { counted } from "../posts/wording.js";
 import type { Predicted } from "./counts.js";
 
 /** Stands in where a file names no claim. */
-const NO_CLAIM = "(no claim named)";
+export const NO_CLAIM = "(no claim named)";
 
 export interface InputOptions extends Omit<ReadOptions, "texts" | "ignoreLabels"> {
   onProgress?: OnProgress;

@@ -4,6 +4,7 @@ import { readPredictions } from "../posts/read.js";
 import { type ReadOptions, STANCES } from "../posts/types.js";
 import { quoted } from "../posts/wording.js";
 import { reportUnlabelled } from "../systems/input.js";
+import { indexOfLargest } from "../tensor/lists.js";
 import { type Labelled, type Predicted, type Verdict, verdictOf } from "./counts.js";
 
 /** The predictions that have one id and claim. Ids repeat in real files, and then the text tells them apart. */
@@ -22,12 +23,18 @@ export interface LabelFile {
   joined(): Joined[];
 }
 
+function likeliest(probabilities: Record<string, number>): number {
+  return indexOfLargest(STANCES.map((stance) => probabilities[stance] ?? 0));
+}
+
 export async function readLabelFile(file: string, options: ReadOptions): Promise<LabelFile> {
   // The other options describe the file of predictions.
   const { claims, labels, skipBroken, onWarning } = options;
   const rows = await readPredictions(file, { claims, labels, skipBroken, onWarning });
   const posts = rows.flatMap(({ stance, ...post }) => (stance ? { ...post, truth: STANCES.indexOf(stance) } : []));
   reportUnlabelled(file, rows.length, posts.length, options);
+  if (posts.every(({ truth, probabilities }) => probabilities && truth === likeliest(probabilities)))
+    throw new InputError(`${file} holds a model's labels. Give true ones, in a file without probabilities.`);
 
   const byClaim = posts.some(({ claim }) => claim !== undefined);
   const keyOf = (id: string, claim = ""): string => (byClaim ? `${duplicateKey(claim)}\n${id}` : id);

@@ -14,7 +14,7 @@ const rows = biased(300).map((post, at) => ({
   emotion: at % 4 ? "fear" : "joy",
   premise: at % 2,
   model: "test model",
-  evidence: [{ id: "k1", stance: "reject", text: "A known post" }],
+  evidence: [{ id: "k1", stance: "reject", text: "A known post", claim: CLAIMS[1] }],
 }));
 const taxonomy = rowsFile(CLAIMS.map((claim, at) => ({ claim, concern: `Concern ${at}`, theme: `Theme ${at % 2}` })));
 const postTexts = (page: Page): Promise<string[]> => page.locator("#list blockquote").allTextContents();
@@ -69,7 +69,9 @@ browserTest("the keyboard alone filters the posts, shows more and sorts the clai
     .sort((a, b) => sureness(b) - sureness(a))
     .map(({ text }) => text);
   expect(await postTexts(page)).toEqual(surest.slice(0, 12));
-  expect(await page.locator("#list > li").first().innerText()).toContain("Reject, post k1: A known post");
+  expect(await page.locator("#list > li").first().innerText()).toContain(
+    `Reject on “${CLAIMS[1]}”, post k1: A known post`,
+  );
   await press("Tab", "Tab", "Enter");
   expect(await postTexts(page)).toEqual(surest.slice(0, 16));
   expect(await page.locator(":focus blockquote").innerText()).toBe(surest[12]);

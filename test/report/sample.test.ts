@@ -51,7 +51,7 @@ test("a sample that was picked by stance earns a caution", async () => {
 
 test("posts that share an id are told apart by their text", async () => {
   const twins = [row(1, "X", "accept", 0.8, { text: "Yes" }), row(1, "X", "reject", 0.8, { text: "No" })];
-  const { overall } = await report(rowsFile(twins), { sample: rowsFile([twins[1]]) });
+  const { overall } = await report(rowsFile(twins), { sample: rowsFile([{ ...twins[1], probabilities: undefined }]) });
   expect(overall.scores?.confusion[1]).toEqual([0, 1, 0]);
 });
 
@@ -60,6 +60,7 @@ test.each([
   [[1, 2].map(() => ({ id: "1", claim: "X", stance: "none" })), /more often than it was predicted/],
   [[{ id: "1", stance: "none" }], /Add a claim column/],
   [[{ id: "1", claim: "X", stance: "" }], /no labelled post/],
+  [[row(1, "X", "accept")], /holds a model's labels/],
 ])("a sample that does not fit is refused: %j", async (sample, message) => {
   const both = rowsFile([row(1, "X", "accept"), row(1, "Y", "accept")]);
   await expect(report(both, { sample: rowsFile(sample) })).rejects.toThrow(message);

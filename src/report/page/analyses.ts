@@ -3,7 +3,18 @@ import { STANCES } from "../../posts/types.js";
 import { counted, figure } from "../../posts/wording.js";
 import { groupBy } from "../../tensor/lists.js";
 import type { Group, Report, Scores } from "../types.js";
-import { basis, card, cards, csvButton, firstOf, type Section, shareBar, stanceRow, traitBars } from "./blocks.js";
+import {
+  basis,
+  card,
+  cards,
+  csvButton,
+  firstOf,
+  type Section,
+  SHARE_NOTE,
+  shareBar,
+  stanceRow,
+  traitBars,
+} from "./blocks.js";
 import { type Bar, type BarRow, barChart, timeChart } from "./charts.js";
 import { type Html, html } from "./html.js";
 import { percent, STANCE_NAMES, shown } from "./text.js";
@@ -34,7 +45,7 @@ export function byTheme({ themes, concerns, overall, sample }: Report): Section 
   const body = [
     cards(
       card("Posts by theme", "themes", barChart(sizes, themes[0].posts), rest),
-      card("Stance by theme", "themes", barChart(stances, 1), [rest, "Share, 95% interval and posts."]),
+      card("Stance by theme", "themes", barChart(stances, 1), [rest, SHARE_NOTE]),
     ),
     concerns.length > 0 && html`<h2>Concerns within each theme</h2>${cards(details)}`,
   ];

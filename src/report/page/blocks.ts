@@ -13,6 +13,8 @@ export interface Section {
   body: Content;
 }
 
+export const SHARE_NOTE = "Share, 95% interval and the model’s count.";
+
 export function csvButton(title: string, table: TableName): Html {
   return html`<button data-csv="${table}" aria-label="Save as CSV: ${title}">CSV</button>`;
 }

@@ -3,7 +3,7 @@ import { STANCES, type Stance } from "../../posts/types.js";
 import { counted, figure } from "../../posts/wording.js";
 import { FEWEST_TO_CORRECT } from "../counts.js";
 import type { Group, Report } from "../types.js";
-import { basis, card, cards, csvButton, firstOf, type Section, shareBar, stanceRow } from "./blocks.js";
+import { basis, card, cards, csvButton, firstOf, type Section, SHARE_NOTE, shareBar, stanceRow } from "./blocks.js";
 import { barChart } from "./charts.js";
 import { type Html, html } from "./html.js";
 import { interval, percent, STANCE_NAMES, shown } from "./text.js";
@@ -26,8 +26,10 @@ ${left > 0 && rest}`;
 }
 
 function total({ overall }: Report, stance: Stance): Html {
+  const { count } = overall[stance];
+  const posts = overall.corrected ? `${figure(count)} by the model` : counted(count, "post");
   return html`<li class="${stance}">${STANCE_NAMES[stance]} <b>${percent(overall[stance])}</b>
-<small><span>${interval(overall[stance])}</span> <span>${counted(overall[stance].count, "post")}</span></small></li>`;
+<small><span>${interval(overall[stance])}</span> <span>${posts}</span></small></li>`;
 }
 
 function leaders({ claims, sample }: Report, stance: Stance, title: string): Html {
@@ -37,22 +39,16 @@ function leaders({ claims, sample }: Report, stance: Stance, title: string): Htm
   const rows = ranked.slice(0, LEADERS).map((group) => ({
     label: group.claim,
     aside: sample && basis(group, true),
-    bars: [
-      shareBar(
-        group,
-        stance,
-        sample ? figure(group[stance].count) : `${figure(group[stance].count)} of ${figure(group.posts)}`,
-      ),
-    ],
+    bars: [shareBar(group, stance, sample ? undefined : `${figure(group[stance].count)} of ${figure(group.posts)}`)],
   }));
-  return card(title, "claims", barChart(rows, 1), "Share, 95% interval and posts. Ranked by the interval’s lower end.");
+  return card(title, "claims", barChart(rows, 1), `${SHARE_NOTE} Ranked by the interval’s lower end.`);
 }
 
 export function overview(report: Report): Section {
   const [first, second] = report.claims;
   const alone = (): Html => {
     const bars = STANCES.map((stance) => shareBar(first, stance));
-    return card(first.claim, "claims", barChart(bars.map(stanceRow), 1), "Share, 95% interval and posts.");
+    return card(first.claim, "claims", barChart(bars.map(stanceRow), 1), SHARE_NOTE);
   };
   const body = html`<ul class="totals">${STANCES.map((stance) => total(report, stance))}</ul>
 <p class="notice">${trust(report)}</p>

@@ -2,6 +2,7 @@
 import { BYTE_ORDER_MARK, delimitedLines } from "../../posts/output/delimited.js";
 import { STANCES } from "../../posts/types.js";
 import type { Excerpt } from "../excerpts.js";
+import { NO_CLAIM } from "../input.js";
 import type { Summary } from "../summarise.js";
 import type { Section } from "./blocks.js";
 import { html, scriptJson } from "./html.js";
@@ -29,7 +30,7 @@ export function postsWithin({ report, excerpts }: Summary, claims: number, bytes
   const posts: PagePost[] = [];
   let room = bytes;
   for (const { post, claim, toLabel } of ranked.sort((a, b) => a.rank - b.rank)) {
-    const { claim: text } = report.claims[claim];
+    const text = report.claims[claim].claim === NO_CLAIM ? "" : report.claims[claim].claim;
     if (toLabel && text.length > room) continue;
     const entry = { ...post, claim, line: toLabel ? delimitedLines([[post.id, text, post.text, ""]]) : undefined };
     room -= Buffer.byteLength(scriptJson(entry));

@@ -53,9 +53,10 @@ function element(tag: string, className: string, ...children: (Node | string)[])
 function postItem(post: PagePost, claim: string): HTMLElement {
   const { id, text, cut, stance, probability, date, evidence } = post;
   const sureness = probability === undefined ? "" : ` ${probability.toFixed(2)}`;
-  const known = evidence.map((other) =>
-    element("li", "", `${data.stanceNames[other.stance]}, post ${other.id}${other.text ? `: ${other.text}` : ""}`),
-  );
+  const known = evidence.map((other) => {
+    const name = `${data.stanceNames[other.stance]}${other.claim ? ` on “${other.claim}”` : ""}, post ${other.id}`;
+    return element("li", "", other.text ? `${name}: ${other.text}` : name);
+  });
   return element(
     "li",
     stance,
@@ -84,7 +85,7 @@ function startReading(): void {
     list.append(...items);
     more.hidden = list.children.length === found.length;
     byId("found").textContent = found.length
-      ? `Showing ${list.children.length} of ${found.length}.`
+      ? `Showing ${list.children.length} of the ${found.length.toLocaleString("en")} on this page.`
       : "No post on this page matches.";
     return items[0];
   }

@@ -82,6 +82,7 @@ blockquote { margin: 2px 0; white-space: pre-line }
 @page { margin: 14mm }
 @media print {
   body { padding: 0; font-size: 12px }
+  small, .note, .notice, .about, #list ul { font-size: 11px }
   nav, .save, .filters, #more, #label { display: none }
   .cards { grid-template-columns: 1fr 1fr }
   h2, .lead { break-after: avoid }

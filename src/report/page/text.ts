@@ -54,7 +54,7 @@ function points(share: number, fine: boolean): string {
 }
 
 /** An interval this narrow would read as 31–31%. */
-const isNarrow = ({ low = 0, high = 1 }: Partial<Estimate>): boolean => high - low < 0.02;
+const isNarrow = ({ low = 0, high = 1 }: Partial<Estimate>): boolean => high - low < 0.01;
 
 export function percent(estimate: Partial<Estimate> & { share: number }): string {
   return `${points(estimate.share, isNarrow(estimate))}%`;
