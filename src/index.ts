@@ -1,8 +1,18 @@
 export type { ProgressEvent } from "./encoder/types.js";
 export { BackendError, InputError } from "./engine/errors.js";
 export type { Evaluation } from "./evaluation/metrics.js";
-export { readClaims, readPosts, streamPosts, writeRows } from "./posts/index.js";
+export {
+  type PrepareOptions,
+  type PrepareReport,
+  prepare,
+  readClaims,
+  readPosts,
+  streamPosts,
+  toRow,
+  writeRows,
+} from "./posts/index.js";
 export { type Claim, type Post, type ReadOptions, STANCES, type Stance } from "./posts/types.js";
+export { type Match, type SearchOptions, search } from "./search/index.js";
 export { type EvaluateOptions, evaluate } from "./systems/evaluate.js";
 export type { PostSource } from "./systems/input.js";
 export { type LearnOptions, loadModel, loadNliModel, type Model } from "./systems/model.js";

@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { createRequire } from "node:module";
 import { Command } from "commander";
+import { addAcsCommand } from "./acs.js";
 import { addBenchCommand } from "./bench.js";
 import { addDemoCommand } from "./demo.js";
 import { addDoctorCommand } from "./doctor.js";
@@ -24,6 +25,7 @@ const commands = [
   addLearnCommand,
   addPrepareCommand,
   addSearchCommand,
+  addAcsCommand,
   addBenchCommand,
   addDoctorCommand,
 ];

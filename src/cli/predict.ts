@@ -2,7 +2,7 @@ import { type Command, Option } from "commander";
 import type { PredictOptions } from "../systems/predict.js";
 import type { RunOptions } from "../systems/system.js";
 import { positiveInteger } from "./engine-options.js";
-import { addInputOptions } from "./input-options.js";
+import { addInputOptions, outOption } from "./input-options.js";
 import { addRunOptions, repeatable, withReporting } from "./tasks.js";
 
 interface Options extends PredictOptions, RunOptions {
@@ -31,7 +31,7 @@ export function addPredictCommand(program: Command): void {
     .option("--claim <text>", "score every post against this claim (repeatable)", repeatable)
     .option("--claims <file>", "the claims, for posts that name none or name theirs by id (default: the model's)")
     .option("--evidence <k>", "add the k known posts that each post agrees with most", positiveInteger)
-    .option("--out <file>", ".jsonl, .json, .csv, .tsv or .xlsx (default: JSON Lines on standard output)")
+    .addOption(outOption())
     .addOption(new Option("--encoder <name|folder>", "another inference model").conflicts("model"));
   addInputOptions(addRunOptions(command)).action(run);
 }

@@ -24,11 +24,8 @@ function toOnnx(bert: Bert): Uint8Array {
   const length = onnx.op("Shape", [ids], { start: 1 });
   const positions = onnx.op("Slice", [onnx.integers(...everyPosition), onnx.integers(0), length]);
   const embedded = onnx.op("Add", [onnx.op("Add", [rows(WORDS, ids), rows(TYPES, types)]), rows(POSITIONS, positions)]);
-  const hidden = writeForward(onnx, bert, embedded, {
-    product: float32Product,
-    layers: config.num_hidden_layers,
-    padding,
-  });
+  const layers = config.num_hidden_layers;
+  const hidden = writeForward(onnx, bert, embedded, { product: float32Product, layers, padding })[layers];
   onnx.output("last_hidden_state", hidden, [ANY, ANY, config.hidden_size]);
   return onnx.toBytes();
 }

@@ -17,8 +17,8 @@ interface ForwardOptions {
   padding?: string;
 }
 
-/** The forward pass, from summed embeddings of sequences × tokens × width. */
-export function writeForward(onnx: OnnxWriter, bert: Bert, embedded: string, options: ForwardOptions): string {
+/** The input and each layer's output, from summed embeddings of sequences × tokens × width. */
+export function writeForward(onnx: OnnxWriter, bert: Bert, embedded: string, options: ForwardOptions): string[] {
   const { config, weights } = bert;
   const { hidden_size: width, num_attention_heads: heads } = config;
   const { product, layers, firstOnly = false, padding } = options;
@@ -77,11 +77,13 @@ export async function openBertNetwork(bert: Bert, options: RunOptions): Promise<
   const { output, precision, layer: layers = allLayers } = options;
   if (layers > allLayers) throw new InputError(`The encoder has ${allLayers} layers, so it has no layer ${layers}.`);
   const onnx = new OnnxWriter();
-  const hidden = writeForward(onnx, bert, onnx.input("embedded", [ANY, ANY, width]), {
+  const states = writeForward(onnx, bert, onnx.input("embedded", [ANY, ANY, width]), {
     product: precision === "int8" ? int8Product : float32Product,
     layers,
     firstOnly: output === "first" || output === "logits",
   });
+  const [middle, last] = [states[Math.floor(layers / 2)], states[layers]];
+  const hidden = output === "summary" ? onnx.op("Concat", [middle, last], { axis: -1 }) : last;
   onnx.output("output", output === "logits" ? writeClassifier(onnx, bert, hidden) : hidden);
   const session = await openSession(onnx.toBytes(), options);
 

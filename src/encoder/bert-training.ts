@@ -53,7 +53,7 @@ export function trainableBert(graph: Graph, { config, weights }: Bert): Value {
   };
   const [words, positions, types] = [WORDS, POSITIONS, TYPES].map((name) => graph.tableRows(name, weights[name].dims));
   const embedded = dropHidden(norm(add(words, positions, types), "embeddings"));
-  return bertLayers(steps, embedded, config.num_hidden_layers, true);
+  return bertLayers(steps, embedded, config.num_hidden_layers, true)[config.num_hidden_layers];
 }
 
 export function packBatch(config: BertConfig, sequences: readonly Tokens[], random: Random): Batch {

@@ -85,18 +85,21 @@ export interface BertSteps<T> {
   merge(x: T, residual: T, name: string): T;
 }
 
-/** With `firstOnly`, the last layer works on the first token alone, which saves five sixths of that layer. */
-export function bertLayers<T>(steps: BertSteps<T>, embedded: T, layers: number, firstOnly: boolean): T {
-  let x = embedded;
+/**
+ * Gives the input, then each layer's output. With `firstOnly`, the last layer works on the first token alone, which
+ * saves five sixths of that layer.
+ */
+export function bertLayers<T>(steps: BertSteps<T>, embedded: T, layers: number, firstOnly: boolean): T[] {
+  const outputs = [embedded];
   for (let layer = 0; layer < layers; layer++) {
-    const name = `encoder.layer.${layer}`;
+    const [x, name] = [outputs[layer], `encoder.layer.${layer}`];
     const queries = firstOnly && layer === layers - 1 ? steps.firstTokens(x) : x;
     const attended = steps.merge(
       steps.attend(queries, x, `${name}.attention.self`),
       queries,
       `${name}.attention.output`,
     );
-    x = steps.merge(steps.expand(attended, `${name}.intermediate.dense`), attended, `${name}.output`);
+    outputs.push(steps.merge(steps.expand(attended, `${name}.intermediate.dense`), attended, `${name}.output`));
   }
-  return x;
+  return outputs;
 }

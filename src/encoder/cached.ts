@@ -3,8 +3,8 @@ import { LRUCache } from "lru-cache";
 import type { Encoder } from "./encoder.js";
 import type { EncoderInput, Precision } from "./types.js";
 
-/** About 12 MB of MiniLM's vectors. */
-const REMEMBERED = 8192;
+/** About 25 MB of MiniLM's summaries. */
+const REMEMBERED = 4096;
 
 export interface CachedEncoder {
   readonly precision: Precision;

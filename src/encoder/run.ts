@@ -1,14 +1,28 @@
 import { evenPieces, groupBy } from "../tensor/lists.js";
-import { meanOf, rowOf } from "../tensor/tensor.js";
+import { dot, meanOf, rowOf, stack } from "../tensor/tensor.js";
 import type { Network, RunOptions, Tokens } from "./types.js";
 
 /** A processor is fastest while a batch stays in its cache. A GPU wants all that it can get. */
 const TOKENS_PER_RUN = { cpu: 512, gpu: 16_384 };
 
+function toUnit(vector: Float32Array): Float32Array {
+  const length = Math.sqrt(dot(vector, vector)) || 1;
+  for (let i = 0; i < vector.length; i++) vector[i] /= length;
+  return vector;
+}
+
+function maximumOf(rows: readonly Float32Array[]): Float32Array {
+  const maximum = rows[0].slice();
+  for (const row of rows) for (let i = 0; i < row.length; i++) maximum[i] = Math.max(maximum[i], row[i]);
+  return maximum;
+}
+
 function pool(data: Float32Array, width: number, { output }: RunOptions): Float32Array {
-  if (output !== "mean") return data.slice(0, output === "tokens" ? data.length : width);
-  const tokens = { data, dims: [data.length / width, width] };
-  return meanOf(Array.from({ length: tokens.dims[0] }, (_, token) => rowOf(tokens, token)));
+  if (output === "tokens") return data.slice();
+  if (output === "first" || output === "logits") return data.slice(0, width);
+  const count = data.length / width;
+  const tokens = Array.from({ length: count }, (_, token) => rowOf({ data, dims: [count] }, token));
+  return output === "mean" ? meanOf(tokens) : stack([meanOf(tokens), maximumOf(tokens)].map(toUnit), width).data;
 }
 
 /**

@@ -17,9 +17,10 @@ export interface Tokens {
 
 /**
  * What an input becomes: the `mean` of its tokens' vectors, the `first` token's vector, all its `tokens`' vectors one
- * after another, or the `logits` of the model's own classifier.
+ * after another, or the `logits` of the model's own classifier. A `summary` is the tokens' mean and then their maximum,
+ * each of unit length, over the middle layer and the last; from an ONNX file, over the last alone.
  */
-export type Output = "mean" | "first" | "tokens" | "logits";
+export type Output = "mean" | "summary" | "first" | "tokens" | "logits";
 
 export type Precision = "int8" | "float32";
 

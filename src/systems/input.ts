@@ -2,7 +2,7 @@
 import { InputError } from "../engine/errors.js";
 import { claimsOf } from "../posts/claims.js";
 import { type Files, readPosts } from "../posts/read.js";
-import { type Post, type ReadOptions, STANCES } from "../posts/types.js";
+import { type Claim, type Post, type ReadOptions, STANCES } from "../posts/types.js";
 import { quoted } from "../posts/wording.js";
 import type { LabelledPost } from "./system.js";
 
@@ -49,14 +49,15 @@ export async function withClaimsRead<T extends ReadOptions>(options: T): Promise
   return options.claims === undefined ? options : { ...options, claims: await claimsOf(options.claims, options) };
 }
 
-/** The texts of `claim` and `claims` together. */
-export async function givenClaims(options: InputOptions): Promise<string[]> {
+/** `claim` and `claims` together, each text once. */
+export async function givenClaims(options: InputOptions): Promise<Claim[]> {
   const typed = [options.claim ?? []].flat();
   if (typed.some((claim) => typeof claim !== "string" || claim.trim() === "")) {
     throw new InputError('A claim is empty. Give its text, as in --claim "Masks protect others".');
   }
   const listed = options.claims === undefined ? [] : await claimsOf(options.claims, options);
-  return [...new Set([...typed, ...listed.map(({ text }) => text)])];
+  const all = [...typed.map((text) => ({ text })), ...listed];
+  return [...new Map(all.map((claim) => [claim.text, claim])).values()];
 }
 
 /**
@@ -70,7 +71,7 @@ export async function labelledPosts(
 ): Promise<LabelledPost[]> {
   const withClaims = await withClaimsRead(options);
   const [posts, given] = [await postsOf(source, withClaims), await givenClaims(withClaims)];
-  const candidates = given.length > 0 ? given : modelClaims;
+  const candidates = given.length > 0 ? given.map(({ text }) => text) : modelClaims;
   const labelled = posts.flatMap(
     ({ id, text, stance, claim = candidates.length === 1 ? candidates[0] : undefined }) => {
       if (!stance) return [];

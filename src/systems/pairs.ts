@@ -1,4 +1,5 @@
 import { InputError } from "../engine/errors.js";
+import { withClaim } from "../posts/rows.js";
 import type { Post } from "../posts/types.js";
 import { quoted } from "../posts/wording.js";
 import { type ClaimedPost, givenClaims, type InputOptions } from "./input.js";
@@ -12,12 +13,11 @@ export async function claimPairing(
   modelClaims: readonly string[],
 ): Promise<(post: Post) => ClaimedPost[]> {
   const given = await givenClaims(options);
-  const [claims, overrides] = [given.length > 0 ? given : modelClaims, [options.claim ?? []].flat().length > 0];
+  const claims = given.length > 0 ? given : modelClaims.map((text) => ({ text }));
+  const overrides = [options.claim ?? []].flat().length > 0;
   return (post) => {
     if (post.claim !== undefined && !overrides) return [post as ClaimedPost];
     if (claims.length === 0) throw new InputError(`Post ${quoted(post.id)} names no claim. Give --claim or --claims.`);
-    // The post's own claim stays in the output, among its other columns.
-    const columns = post.claim === undefined ? post.columns : { claim: post.claim, ...post.columns };
-    return claims.map((claim) => ({ ...post, columns, claim }));
+    return claims.map((claim) => withClaim(post, claim) as ClaimedPost);
   };
 }

@@ -1,12 +1,12 @@
 import { statSync } from "node:fs";
+import { checkWhole } from "../posts/check-number.js";
 import { duplicateKey } from "../posts/checks.js";
 import { checkOutput, writeRows } from "../posts/output/write.js";
-import { streamPosts } from "../posts/read.js";
+import { inputsOf, streamPosts } from "../posts/read.js";
 import { quoted } from "../posts/wording.js";
 import { type ClaimedPost, type InputOptions, isFiles, type PostSource, postsOf, withClaimsRead } from "./input.js";
 import { type Journal, openJournal } from "./journal.js";
 import { claimPairing } from "./pairs.js";
-import { checkCount } from "./runtime.js";
 import { type Prediction, streamPredictions } from "./stream.js";
 import type { RunOptions, Scorer } from "./system.js";
 
@@ -31,8 +31,8 @@ function newClaimWatch({ claims }: Scorer, { onWarning }: PredictOptions): (clai
   };
 }
 
-function filesRead(source: PostSource, { claims, texts }: InputOptions): string[] {
-  return [isFiles(source) ? source : [], typeof claims === "string" ? claims : [], texts ?? []].flat();
+function filesRead(source: PostSource, options: InputOptions): string[] {
+  return inputsOf(isFiles(source) ? source : [], options);
 }
 
 /** A row for each post and claim, in input order, a chunk at a time. */
@@ -42,9 +42,10 @@ export async function* predictRows(
   given: PredictOptions,
   journal?: Journal,
 ): AsyncGenerator<Prediction[]> {
-  const options = await withClaimsRead(given);
+  // Labels are of no use here, so odd ones must not stop the run. They stay among the other columns.
+  const options = await withClaimsRead({ ...given, ignoreLabels: true });
   const { evidence = 0, onProgress } = options;
-  checkCount("evidence", evidence, 0);
+  checkWhole("evidence", evidence, 0);
   const pairsOf = await claimPairing(options, scorer.claims ?? []);
   const read = async (how: InputOptions) => (isFiles(source) ? streamPosts(source, how) : [await postsOf(source, how)]);
 

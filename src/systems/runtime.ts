@@ -1,13 +1,9 @@
 import { availableParallelism } from "node:os";
 import { InputError } from "../engine/errors.js";
+import { checkWhole } from "../posts/check-number.js";
 import { hasRealGpu } from "../tensor/device.js";
 import { DEVICES, PRECISIONS } from "./names.js";
 import type { RunOptions, Runtime } from "./system.js";
-
-export function checkCount(name: string, value: number, least: number): void {
-  if (!Number.isSafeInteger(value) || value < least)
-    throw new InputError(`${name} must be a whole number from ${least} up.`);
-}
 
 function checkChoice(name: string, value: string, choices: readonly string[]): void {
   if (!choices.includes(value)) throw new InputError(`${name} must be one of ${choices.join(", ")}, not ${value}.`);
@@ -23,7 +19,7 @@ export async function resolveRuntime(options: RunOptions): Promise<Runtime> {
     onProgress,
     onWarning,
   } = options;
-  checkCount("threads", threads, 1);
+  checkWhole("threads", threads);
   checkChoice("device", device, DEVICES);
   checkChoice("precision", precision, PRECISIONS);
   const settled = device === "auto" ? ((await hasRealGpu()) ? "gpu" : "cpu") : device;

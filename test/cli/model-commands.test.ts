@@ -51,10 +51,10 @@ test("with no model, standard input is labelled by inference, and keeps its othe
   const claims = ["--claim", "Tea is good", "--claim", "Coffee is good"];
   const { stdout } = run(
     ["predict", "-", ...claims, "--encoder", tinyModel("roberta")],
-    "id,text,likes\n007,I love tea,5\n",
+    "id,text,label\n007,I love tea,5\n",
   );
   expect(rowsOf(stdout)).toMatchObject([
-    { id: "007", claim: "Tea is good", likes: "5", probabilities: { none: expect.any(Number) } },
+    { id: "007", claim: "Tea is good", input_label: "5", probabilities: { none: expect.any(Number) } },
     { id: "007", claim: "Coffee is good" },
   ]);
 });

@@ -3,6 +3,7 @@ import { cached } from "../../src/encoder/cached.js";
 import { DEFAULT_ENCODER, type EncoderOptions, encoderStatus, openEncoder } from "../../src/encoder/index.js";
 import { InputError } from "../../src/engine/errors.js";
 import { readPosts } from "../../src/posts/index.js";
+import { mean } from "../../src/tensor/lists.js";
 import { dot } from "../../src/tensor/tensor.js";
 import { demoFile, largestGap, tinyModel } from "./support.js";
 
@@ -41,6 +42,18 @@ test("a chosen layer gives a vector for each token", async () => {
   expect(largestGap(first.vector, second.vector)).toBeGreaterThan(0.1);
   expect(await tokensAt()).toEqual(second);
   await expect(tokensAt(3)).rejects.toThrow(InputError);
+});
+
+test("a summary is the mean and the maximum over tokens, at the middle layer and the last", async () => {
+  const first = async (options: EncoderOptions) =>
+    (await encodeWith(tinyModel("bert"), options, [inputs[0]]))[0].vector;
+  const layers = [await first({ output: "tokens", layer: 1 }), await first({ output: "tokens", layer: 2 })];
+  const columns = layers.flatMap((tokens) =>
+    Array.from({ length: 16 }, (_, i) => [...tokens].filter((_, at) => at % 16 === i)),
+  );
+  const unit = (values: number[]): number[] => values.map((value) => value / Math.hypot(...values));
+  const expected = [columns.map(mean), columns.map((column) => Math.max(...column))].flatMap(unit);
+  expect(largestGap(await first({ output: "summary" }), expected)).toBeLessThan(1e-6);
 });
 
 test("the cache encodes each distinct input once, also across calls that overlap", async () => {

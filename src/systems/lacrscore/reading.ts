@@ -3,15 +3,15 @@ import { join } from "node:path";
 import { type CachedEncoder, cached } from "../../encoder/cached.js";
 import { openEncoder } from "../../encoder/encoder.js";
 import type { EncoderInput, OnProgress } from "../../encoder/types.js";
-import { dot } from "../../tensor/tensor.js";
 import type { Query, Runtime } from "../system.js";
 import type { ViewPlan } from "./presets.js";
 
 type Kind = ViewPlan["kind"];
 
 /** Tuning's time and memory grow with the tokens, and few posts are longer than this. */
-export const TUNED_TOKENS = 128;
-const FROZEN_TOKENS = 256;
+export const TUNED = { output: "first", maxTokens: 128 } as const;
+/** A sentence's mean keeps its topic, but loses the single words that often give its stance away. */
+const FROZEN = { output: "summary", maxTokens: 256 } as const;
 const MOST_TOPIC_WORDS = 4;
 
 /** An inference model reads a statement better than a bare topic such as "face masks". */
@@ -29,22 +29,7 @@ export function encoderFolder(model: string, view: number): string {
 }
 
 export async function openViewEncoder(kind: Kind, folder: string, runtime: Runtime): Promise<CachedEncoder> {
-  const reading =
-    kind === "frozen"
-      ? { output: "mean" as const, maxTokens: FROZEN_TOKENS }
-      : { output: "first" as const, maxTokens: TUNED_TOKENS };
-  const encoder = await openEncoder(folder, { ...runtime, ...reading });
-  if (kind !== "frozen") return cached(encoder);
-  // A sentence encoder's meaning lies in the direction of its vectors.
-  const toUnit = (vector: Float32Array): Float32Array => {
-    const length = Math.sqrt(dot(vector, vector)) || 1;
-    return vector.map((value) => value / length);
-  };
-  return cached({
-    ...encoder,
-    encode: async (inputs, onDone) =>
-      (await encoder.encode(inputs, onDone)).map(({ ids, vector }) => ({ ids, vector: toUnit(vector) })),
-  });
+  return cached(await openEncoder(folder, { ...runtime, ...(kind === "frozen" ? FROZEN : TUNED) }));
 }
 
 export interface Vectors {

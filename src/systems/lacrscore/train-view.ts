@@ -11,7 +11,7 @@ import { fitHead } from "./fit-head.js";
 import { marginObjective } from "./margin-objective.js";
 import type { ViewPlan } from "./presets.js";
 import { projectAll } from "./projection.js";
-import { encodeAll, inputOf, openViewEncoder, TUNED_TOKENS } from "./reading.js";
+import { encodeAll, inputOf, openViewEncoder, TUNED } from "./reading.js";
 import type { View } from "./state.js";
 
 /** A labelled post with its claim and stance as numbers. */
@@ -48,7 +48,7 @@ function tune(
   // A checkpoint serves only a run that would have made the same one.
   const folder = join(checkpoints, hashOf([plan, data, seed, runtime.device, plan.kind === "paper" && [model, dim]]));
   const task = `Tuning ${plan.encoder}`;
-  return fineTune({ ...runtime, ...plan, base, folder, objective, seed, task, maxTokens: TUNED_TOKENS });
+  return fineTune({ ...runtime, ...plan, base, folder, objective, seed, task, maxTokens: TUNED.maxTokens });
 }
 
 /** Tunes the view's encoder if it is to be, puts it in `folder`, fits its head, and embeds train then dev. */
