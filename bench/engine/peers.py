@@ -34,12 +34,18 @@ def reduce_block(matrices: list[Tensor]) -> tuple[Tensor, ...]:
     return (SIGN * matrices[0],)
 
 
+def pack(part: Tensor) -> Tensor:
+    """A block's own copy. Rows a power of two apart would evict each other from a CPU's cache, so they are padded."""
+    # An expanded tensor stays one, so that the compiler reads it once for both relations.
+    if part.stride(0) == 0 and len(part) > 1:
+        return pack(part[:1]).expand_as(part)
+    return torch.nn.functional.pad(part, (0, 48))[..., :-48] if device == "cpu" else part.contiguous()
+
+
 def in_blocks(block: Callable, pairs: int, width: int) -> Kernel:
     """Runs `block` on so many pairs at a time. Row sums are also cut by tails, at `width`."""
 
     def cut(tensors: tuple[Tensor, ...], size: int) -> list[tuple[Tensor, ...]]:
-        # An expanded tensor stays one, so that the compiler reads it once for both relations.
-        pack = lambda v: v[:1].contiguous().expand_as(v) if v.stride(0) == 0 else v.contiguous()
         return list(zip(*([pack(part) for part in v.split(size, -1)] for v in tensors)))
 
     def run(lowered: Lowered) -> tuple[Tensor, ...]:

@@ -25,14 +25,13 @@ export function drawChart(points: readonly Point[]): string {
   const line = { x: "posts", y: "ms", fx: "panel", z: "series", stroke: "series" };
   const measured = points.filter((point) => !point.projected);
   const svg = Plot.plot({
-    document: parseHTML("").document,
+    document: parseHTML("<html></html>").document,
     width: 260 + 300 * panels.length,
     height: 380,
     marginLeft: 70,
     marginRight: 150,
     marginBottom: 44,
-    style: "background: white; color: black; font-size: 12px",
-    x: { type: "log", label: "unknown posts", grid: true, ticks: 4, inset: 8 },
+    x: { type: "log", label: "unknown posts", labelAnchor: "center", grid: true, ticks: 4, inset: 8 },
     y: { type: "log", label: "time for ACS", grid: true, ticks: 6, inset: 8, tickFormat: formatMs },
     fx: { domain: panels, label: null },
     color: { domain: series, range: COLOURS },
@@ -56,5 +55,6 @@ export function drawChart(points: readonly Point[]): string {
     ],
   });
   svg.setAttribute("xmlns", "http://www.w3.org/2000/svg");
+  svg.setAttribute("style", "background: white; color: black; font-size: 12px");
   return `${svg.outerHTML}\n`;
 }
