@@ -26,7 +26,7 @@ test("holding out keeps duplicates on one side, and every claim's stances in tra
     expect(kept).toContainEqual(expect.objectContaining({ claim: posts[0].claim, stance: posts[0].stance }));
   });
   fc.assert(property, { seed: 1 });
-  expect(model.info?.training).toMatchObject({ posts: 84, devPosts: 15 });
+  expect(model.info?.training).toMatchObject({ posts: 84, devPosts: 15, devLossByChain: { 1: expect.any(Number) } });
 });
 
 describe("a model's folder", () => {

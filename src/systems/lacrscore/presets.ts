@@ -40,8 +40,12 @@ export function viewPlans({ preset, encoder, epochs }: Settings): ViewPlan[] {
   }));
 }
 
+/** On fewer dev posts than this, the choice of L is luck, and a long chain can cost half the score. */
+const FEWEST_TO_CHOOSE_CHAINS = 200;
+
 /** The values of L to choose from on dev, the preferred one first. */
-export function chainLengths({ preset, maxChain }: Settings): number[] {
+export function chainLengths({ preset, maxChain }: Settings, devPosts: number): number[] {
   if (maxChain !== undefined) return [maxChain];
-  return preset === "paper" ? [32] : [1, 2, 4, 32];
+  if (preset === "paper") return [32];
+  return devPosts < FEWEST_TO_CHOOSE_CHAINS ? [1] : [1, 2, 4, 32];
 }

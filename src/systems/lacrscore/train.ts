@@ -77,7 +77,9 @@ export async function trainLacrscore(job: TrainingJob): Promise<TrainingReport> 
 
     const graphs = graphsOf(job, data, views);
     const tried: Calibrated[] = [];
-    for (const maxChain of chainLengths(settings)) tried.push(await calibrated(engine, { ...graphs, maxChain }));
+    for (const maxChain of chainLengths(settings, data.dev.length)) {
+      tried.push(await calibrated(engine, { ...graphs, maxChain }));
+    }
     const { state, devMacroF1 } = tried.reduce((best, next) =>
       next.devLoss < best.devLoss - WORTH_A_CHAIN ? next : best,
     );
