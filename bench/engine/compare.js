@@ -39,7 +39,12 @@ async function bestPeer(peers, operation, graph, ours) {
 /** Gives the best peer's rate. */
 async function tiled(model) {
   const graph = graphOf(model, TILED_POSTS);
-  const peer = await bestPeer([...(gpu ? [] : ["eager"]), "compile", "keops"], "acs", graph, await engine.acs(graph));
+  const peer = await bestPeer(
+    [...(gpu ? [] : ["eager"]), "compile", "keops"],
+    "acs",
+    graph,
+    await engine.acs(graph, { method: "tiled" }),
+  );
   const ms = await msOf(graph, "tiled");
   const rates = `${short(rateOf(TILED_POSTS, ms))} against ${short(rateOf(TILED_POSTS, peer.ms))} G pairs/s`;
   console.log(`tiled ${model}, ${TILED_POSTS} posts: ${short(ms)} ms, ${rates}, ${short(peer.ms / ms)}×`);

@@ -74,7 +74,7 @@ def forms() -> Iterator[tuple[str, Kernel]]:
             yield f"blocks of 2^{power}", in_blocks(reduced(library), 1 << power, 1 << 14)
     elif peer == "compile":
         mode = "max-autotune-no-cudagraphs" if device == "cuda" else "default"
-        for name in ("inner", "outer") if device == "cuda" else ("inner", "outer", "broadcast"):
+        for name in ("inner", "outer") if device == "cuda" else ("inner", "broadcast"):
             torch._dynamo.reset()
             block = torch.compile(reduced(BLOCKS[name]), dynamic=False, mode=mode)
             yield name, in_blocks(block, 1 << (30 if device == "cuda" else 24 if operation == "acs" else 21), 1 << 16)
