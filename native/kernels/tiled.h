@@ -36,8 +36,6 @@ constexpr size_t kMostVectors = Form::kBent ? 4 : 6;
 
 template <class Form, size_t kVectors>
 void addTiles(const Heads& heads, const Tails& tails, size_t from, size_t to) {
-  // Fewer vectors take several tails at a time, to keep as many sums going.
-  constexpr size_t kWays = std::min<size_t>(4, kMostVectors<Form> / kVectors);
   Vec a[kVectors], b[kVectors] = {};
   for (size_t u = 0; u < kVectors; u++) {
     a[u] = load(heads.a + u * kLanes);
@@ -49,23 +47,15 @@ void addTiles(const Heads& heads, const Tails& tails, size_t from, size_t to) {
 
   for (size_t start = from; start < to; start += kTile) {
     const size_t end = std::min(to, start + kTile);
-    Vec sums[kWays][kVectors] = {};
-    const auto visit = [&](size_t j, size_t way) __attribute__((always_inline)) {
-      const Vec z = splat(tails.z[j]), t = Form::kBent ? splat(tails.t[j]) : z;
-      for (size_t u = 0; u < kVectors; u++) sums[way][u] += one * Form::term(a[u], b[u], z, t, c);
-    };
-    size_t j = start;
+    Vec sums[kVectors] = {};
 #pragma GCC unroll 2
-    for (; j + kWays <= end; j += kWays)
-      for (size_t way = 0; way < kWays; way++) visit(j + way, way);
-    for (; kWays > 1 && j < end; j++) visit(j, 0);
-#pragma GCC unroll 8
-    for (size_t u = 0; u < kVectors; u++) {
-      Vec sum = sums[0][u];
-      for (size_t way = 1; way < kWays; way++) sum += sums[way][u];
-      if (u == kVectors - 1) sum = Vec(Ints(sum) & inUse);
-      addWide(heads.sums + u * kLanes, kIsLarger<Form> ? 2 * sum : sum);
+    for (size_t j = start; j < end; j++) {
+      const Vec z = splat(tails.z[j]), t = Form::kBent ? splat(tails.t[j]) : z;
+      for (size_t u = 0; u < kVectors; u++) sums[u] += one * Form::term(a[u], b[u], z, t, c);
     }
+    sums[kVectors - 1] = Vec(Ints(sums[kVectors - 1]) & inUse);
+#pragma GCC unroll 8
+    for (size_t u = 0; u < kVectors; u++) addWide(heads.sums + u * kLanes, kIsLarger<Form> ? 2 * sums[u] : sums[u]);
   }
 }
 
@@ -75,12 +65,17 @@ ALWAYS_INLINE void addTilesOf(size_t vectors, const Heads& heads, const Tails& t
   if constexpr (kVectors > 1) addTilesOf<Form, kVectors - 1>(vectors, heads, tails, from, to);
 }
 
-// Adds the terms of tails [from, to) to each head's sum.
+// Adds the terms of tails [from, to) to each head's sum, in an order that does not depend on the other heads.
 template <class Form>
 void addPairs(const Heads& heads, const Tails& tails, size_t from, size_t to) {
-  for (size_t h = 0; h < heads.count; h += kMostVectors<Form> * kLanes) {
-    const Heads some = heads.slice(h, std::min(heads.count, h + kMostVectors<Form> * kLanes));
-    addTilesOf<Form>(ceilDiv(some.count, kLanes), some, tails, from, to);
+  constexpr size_t kMost = kMostVectors<Form>;
+  for (size_t h = 0; h < heads.count;) {
+    // A last lone vector would wait on its own additions, so the last two rounds share theirs.
+    const size_t left = ceilDiv(heads.count - h, kLanes);
+    const size_t vectors = left <= kMost ? left : std::min(kMost, (left + 1) / 2);
+    const size_t end = std::min(heads.count, h + vectors * kLanes);
+    addTilesOf<Form>(vectors, heads.slice(h, end), tails, from, to);
+    h = end;
   }
 }
 

@@ -45,6 +45,19 @@ test.each(LINK_MODELS)("%s gives the same bits on any number of threads", async 
   for (const threads of [2, 5]) expect(alone.equals(await withNative(threads, everything))).toBe(true);
 });
 
+test.each(LINK_MODELS)("tiled through a pool, a %s post gets the same bits in any batch", async (model) => {
+  const graph = randomGraph({ model, unknown: 700, known: 301, pool: 290 });
+  const width = graph.unknown.length / 700;
+  await withNative(2, async (engine) => {
+    const fixed = await engine.prepare(graph);
+    const all = await fixed.acs(graph.unknown, { method: "tiled" });
+    for (const size of [1, 9, 17, 25, 33, 41, 100]) {
+      const some = await fixed.acs(graph.unknown.subarray(5 * width, (5 + size) * width), { method: "tiled" });
+      expect(some).toEqual({ accept: all.accept.slice(5, 5 + size), reject: all.reject.slice(5, 5 + size) });
+    }
+  });
+});
+
 test("an instruction set that the processor lacks is an error", async () => {
   vi.stubEnv("STANCEGRAPH_ISA", "sve9");
   await expect(createEngine({ backend: "native" })).rejects.toThrow(/sve9, but this processor runs only/);
