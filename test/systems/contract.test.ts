@@ -54,6 +54,10 @@ describe.each(Object.entries(RECIPES))("%s", (name, options) => {
     expectSameVerdicts(alone, rows);
   });
 
+  test("gives a post the same digits alone", async () => {
+    for (const [at, post] of posts.entries()) expect(await model.predict([post])).toEqual([rows[at]]);
+  });
+
   test("is the same model for the same seed", async () => {
     const again = await train(await readPosts(demoFile("train")), options);
     expect(await again.predict(posts).finally(again.close)).toEqual(rows);

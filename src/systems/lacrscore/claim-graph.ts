@@ -10,6 +10,8 @@ import type { Graphs, View } from "./state.js";
 const SAMPLE = 2048;
 /** How many of the pool's posts tell what its chains add. */
 const PROBES = 128;
+/** Tiled sums are the same to the bit in any batch, so a resumed run writes the same file. Sorted ones are not. */
+const ONE_METHOD = { method: "tiled" } as const;
 
 /** Places among the stored posts. */
 export interface Members {
@@ -56,13 +58,16 @@ export async function openClaimGraph(
   const knownStances = Uint8Array.from(members.known, (at) => state.posts[at].truth);
   const graph: FixedGraph = { ...space, agree, disagree, known, knownStances, maxChain };
   const pool = maxChain > 1 ? takeRows(view.posts, members.pool).data : undefined;
-  const prepared = await engine.prepare({ ...graph, pool });
+  const prepared = await engine.prepare({ ...graph, pool }, ONE_METHOD);
 
   // Chains add about L²/2 link scores to L × ACS*. Taking off what they add on average keeps one threshold for any L.
   let chainShift = 0;
   if (pool) {
     const unknown = pool.slice(0, PROBES * width);
-    const [chained, direct] = [await prepared.acs(unknown), await engine.acs({ ...graph, unknown, maxChain: 1 })];
+    const [chained, direct] = [
+      await prepared.acs(unknown, ONE_METHOD),
+      await engine.acs({ ...graph, unknown, maxChain: 1 }, ONE_METHOD),
+    ];
     chainShift = mean(Array.from(chained.accept, (score, at) => maxChain * score - direct.accept[at]));
   }
   const toScores = ({ accept, reject }: Acs, length: number, shift: number): number[][] =>
@@ -70,7 +75,7 @@ export async function openClaimGraph(
 
   return {
     async scores(unknown) {
-      const acs = await (chains === "pool" ? prepared.acs(unknown) : engine.acs({ ...graph, unknown }));
+      const acs = await (chains === "pool" ? prepared.acs(unknown, ONE_METHOD) : engine.acs({ ...graph, unknown }));
       const hasChains = chains === "pool" || unknown.length > width;
       return hasChains ? toScores(acs, maxChain, chainShift) : toScores(acs, 1, 0);
     },
