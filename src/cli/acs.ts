@@ -16,7 +16,7 @@ export function addAcsCommand(program: Command): void {
     .command("acs")
     .description("score a graph of your own embeddings")
     .argument("<graph>", "JSON or .safetensors, or - for JSON on standard input")
-    .option("--out <file>", ".json, .jsonl, .csv, .tsv or .xlsx (default: JSON on standard output)")
+    .option("--out <file>", ".json, .safetensors, .jsonl, .csv, .tsv or .xlsx (default: JSON on standard output)")
     .addOption(new Option("--method <name>", "how sums are worked out").choices(["auto", ...METHODS]).default("auto"))
     .addOption(new Option("--ke <model>", "the link model, instead of the file's").choices(LINK_MODELS))
     .option("--dim <n>", "the embeddings' dim, instead of the file's", positiveInteger)

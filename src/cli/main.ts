@@ -10,6 +10,7 @@ import { reportFailure } from "./failure.js";
 import { addLearnCommand } from "./learn.js";
 import { addPredictCommand } from "./predict.js";
 import { addPrepareCommand } from "./prepare.js";
+import { addReportCommand } from "./report.js";
 import { addSearchCommand } from "./search.js";
 import { addTrainCommand } from "./train.js";
 
@@ -25,6 +26,7 @@ const commands = [
   addLearnCommand,
   addPrepareCommand,
   addSearchCommand,
+  addReportCommand,
   addAcsCommand,
   addBenchCommand,
   addDoctorCommand,

@@ -31,6 +31,7 @@ export function addPredictCommand(program: Command): void {
     .option("--claim <text>", "score every post against this claim (repeatable)", repeatable)
     .option("--claims <file>", "the claims, for posts that name none or name theirs by id (default: the model's)")
     .option("--evidence <k>", "add the k known posts that each post agrees with most", positiveInteger)
+    .option("--emotion [classifier]", "add each post's emotion (default: by inference, with no training)")
     .addOption(outOption())
     .addOption(new Option("--encoder <name|folder>", "another inference model").conflicts("model"));
   addInputOptions(addRunOptions(command)).action(run);

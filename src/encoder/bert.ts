@@ -50,7 +50,9 @@ export async function loadBert(folder: string, memory?: Memory): Promise<Bert> {
   const named = Object.entries((await readSafetensors(path, memory)).weights).map(
     ([name, t]) => [standardName(name), t] as const,
   );
-  const weights = Object.fromEntries(named.filter(([name]) => /^(embeddings|encoder|classifier)\./.test(name)));
+  const weights = Object.fromEntries(
+    named.filter(([name]) => /^(embeddings|encoder|classifier)\..*(weight|bias)$/.test(name)),
+  );
   const missing = [WORDS, `encoder.layer.${config.num_hidden_layers - 1}.output.dense.weight`].find((n) => !weights[n]);
   if (missing) throw new InputError(`${path} lacks ${missing}, which ${CONFIG} calls for. Use the files of one model.`);
   return { config, weights };

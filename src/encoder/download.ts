@@ -1,12 +1,16 @@
+import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { getProxyForUrl } from "proxy-from-env";
 import { fetch, ProxyAgent, type Response } from "undici";
 import { InputError } from "../engine/errors.js";
 import { writeAtomically } from "../posts/atomic.js";
+import { writeSafetensors } from "../tensor/safetensors.js";
 import { CONFIG, isBert, ONNX, ONNX_DATA, SAFETENSORS, TOKENIZER, TOKENIZER_CONFIG } from "./files.js";
+import { readPytorch } from "./pytorch.js";
 import type { OnProgress } from "./types.js";
 
 const NOT_A_MODEL_FILE = /^(version https:\/\/git-lfs|\s*<(!doctype|html))/i;
+const PYTORCH = "pytorch_model.bin";
 const MEGABYTE = 1e6;
 
 function request(url: string): Promise<Response> {
@@ -66,5 +70,11 @@ export async function downloadEncoder(name: string, folder: string, onProgress?:
   await get(TOKENIZER_CONFIG);
   if ((await isBert(folder)) && (await get(SAFETENSORS))) return;
   await get(ONNX_DATA);
-  await get(ONNX);
+  if ((await get(ONNX)) || !(await isBert(folder)) || !(await get(PYTORCH))) return;
+  // Older models, the SMM4H paper's for emotions among them, may have no other weights.
+  await writeSafetensors(join(folder, SAFETENSORS), {
+    weights: await readPytorch(join(folder, PYTORCH)),
+    metadata: {},
+  });
+  await rm(join(folder, PYTORCH));
 }

@@ -1,4 +1,5 @@
-import { evenPieces, groupBy } from "../tensor/lists.js";
+import { groupBy } from "../engine/group-by.js";
+import { evenPieces } from "../tensor/lists.js";
 import { dot, meanOf, rowOf, stack } from "../tensor/tensor.js";
 import type { Network, RunOptions, Tokens } from "./types.js";
 

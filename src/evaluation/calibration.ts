@@ -1,4 +1,5 @@
-import { groupBy, mean, total } from "../tensor/lists.js";
+import { groupBy } from "../engine/group-by.js";
+import { mean, total } from "../tensor/lists.js";
 import { ACCEPT, NONE } from "./scores.js";
 
 /** Turns the scores of several views into probabilities: a softmax over their weighted sum plus offsets. */

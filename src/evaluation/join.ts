@@ -1,8 +1,8 @@
 import { InputError } from "../engine/errors.js";
+import { groupBy } from "../engine/group-by.js";
 import { duplicateKey } from "../posts/checks.js";
 import { type Post, type PredictedPost, STANCES } from "../posts/types.js";
 import { quoted } from "../posts/wording.js";
-import { groupBy } from "../tensor/lists.js";
 import type { Judged } from "./metrics.js";
 
 /** Gives each labelled post its prediction, by id and claim. Repeats are matched in their order. */

@@ -1,6 +1,7 @@
+import { groupBy } from "../engine/group-by.js";
 import type { Stance } from "../posts/types.js";
 import { STANCES } from "../posts/types.js";
-import { groupBy, mean, total } from "../tensor/lists.js";
+import { mean, total } from "../tensor/lists.js";
 import { bootstrapIntervals, type Interval } from "./bootstrap.js";
 import { ACCEPT, confusionOf, macroScores, NONE, REJECT, type Scores, stanceScores } from "./scores.js";
 

@@ -113,11 +113,15 @@ export function inFile(path: string, error: unknown): unknown {
     : error;
 }
 
+export function isSafetensors(path: string): boolean {
+  return /\.safetensors$/i.test(path);
+}
+
 /** `given` overrides the file's settings. */
 export async function readGraph(path: string, given: GraphSettings = {}): Promise<Graph> {
   const source = new Source(path, postSchema({}, false), {});
   let contents: () => Contents;
-  if (/\.safetensors$/i.test(path)) {
+  if (isSafetensors(path)) {
     await stat(path).catch((error) => Promise.reject(source.error(`it cannot be read, as ${pathFault(error)}.`)));
     const { weights, metadata } = await readSafetensors(path);
     contents = () => ({ settings: metadata, tensors: weights });

@@ -2,8 +2,10 @@ import { extname } from "node:path";
 import { pipeline } from "node:stream/promises";
 import type { Acs } from "../engine/types.js";
 import { writeAtomically } from "../posts/atomic.js";
-import { checkOutput, writeRows } from "../posts/output/write.js";
+import { checkOutput, checkWritable, writeRows } from "../posts/output/write.js";
 import type { Row } from "../posts/types.js";
+import { writeSafetensors } from "../tensor/safetensors.js";
+import { isSafetensors } from "./read.js";
 
 const BATCH = 10_000;
 
@@ -29,10 +31,14 @@ function* rows({ accept, reject }: Acs): Iterable<Row[]> {
 export async function writeScores(out: string | undefined, scores: Acs): Promise<void> {
   if (out === undefined || out === "-") return pipeline(json(scores), process.stdout, { end: false });
   if (extname(out).toLowerCase() === ".json") return writeAtomically(out, json(scores));
+  if (isSafetensors(out)) {
+    const tensors = Object.entries(scores).map(([name, data]) => [name, { data, dims: [data.length] }]);
+    return writeSafetensors(out, { weights: Object.fromEntries(tensors), metadata: {} });
+  }
   await writeRows(out, rows(scores));
 }
 
 /** Refuses an output that cannot be written, or is the graph's own file. */
 export function checkScoresOutput(out: string | undefined, graph: string): Promise<void> {
-  return checkOutput(out, [graph]);
+  return out && isSafetensors(out) ? checkWritable(out, [graph]) : checkOutput(out, [graph]);
 }

@@ -1,9 +1,10 @@
 import { cp } from "node:fs/promises";
-import { resolve } from "node:path";
+import { basename, resolve } from "node:path";
 import type { Precision } from "../encoder/types.js";
 import { InputError } from "../engine/errors.js";
 import { checkConflicts } from "../posts/checks.js";
 import { collect } from "../posts/read.js";
+import { annotator } from "./annotate.js";
 import { postHash } from "./hash.js";
 import { labelledPosts, type PostSource } from "./input.js";
 import { type ModelInfo, readModelInfo, writeModelFolder } from "./model-folder.js";
@@ -46,7 +47,9 @@ interface Home {
   release?(): Promise<void>;
 }
 
-function toModel(scorer: Scorer, { onProgress, onWarning }: Runtime, home?: Home): Model {
+function toModel(scorer: Scorer, name: string, runtime: Runtime, home?: Home): Model {
+  const { onProgress, onWarning } = runtime;
+  const { scorerFor, close: closeAnnotator } = annotator(scorer, name, runtime);
   let closing: Promise<void> | undefined;
   const withDefaults = <T extends PredictOptions>(options?: T): T => {
     if (closing) throw new InputError("This model is closed. Load it again.");
@@ -59,8 +62,8 @@ function toModel(scorer: Scorer, { onProgress, onWarning }: Runtime, home?: Home
     },
     precision: scorer.precision,
     predict: async (posts, options) => collect(model.stream(posts, options)),
-    stream: (posts, options) => predictRows(scorer, posts, withDefaults(options)),
-    predictToFile: async (posts, out, options) => predictToFile(scorer, posts, out, withDefaults(options)),
+    stream: (posts, options) => predictRows(scorerFor(options), posts, withDefaults(options)),
+    predictToFile: async (posts, out, options) => predictToFile(scorerFor(options), posts, out, withDefaults(options)),
     async learn(source, given) {
       const options = withDefaults<LearnOptions>(given);
       if (!scorer.learn)
@@ -77,7 +80,7 @@ function toModel(scorer: Scorer, { onProgress, onWarning }: Runtime, home?: Home
       await writeModelFolder(out, (draft) => cp(home.folder, draft, { recursive: true }));
     },
     close() {
-      closing ??= scorer.close().then(home?.release);
+      closing ??= scorer.close().then(closeAnnotator).then(home?.release);
       return closing;
     },
   };
@@ -87,7 +90,9 @@ function toModel(scorer: Scorer, { onProgress, onWarning }: Runtime, home?: Home
 export async function openModel(folder: string, runtime: Runtime, release?: Home["release"]): Promise<Model> {
   const home = { folder: resolve(folder), info: await readModelInfo(folder), release };
   const system = await SYSTEMS[home.info.settings.system]();
-  return toModel(await system.open(home.folder, runtime), runtime, home);
+  const { settings, training } = home.info;
+  const name = `${settings.system} ${settings.preset}, trained on ${training.posts} posts`;
+  return toModel(await system.open(home.folder, runtime), name, runtime, home);
 }
 
 /** Loads the model in a folder that `train` wrote. It uses no network. */
@@ -99,5 +104,6 @@ export async function loadModel(folder: string, options: RunOptions = {}): Promi
 /** A model that needs no labels: a post that entails a claim accepts it, and one that contradicts it rejects it. */
 export async function loadNliModel(options: RunOptions & { encoder?: string } = {}): Promise<Model> {
   const [runtime, { openNli }] = await Promise.all([resolveRuntime(options), import("./nli/index.js")]);
-  return toModel(await openNli(options.encoder ?? NLI_ENCODER, runtime), runtime);
+  const { encoder = NLI_ENCODER } = options;
+  return toModel(await openNli(encoder, runtime), `${basename(encoder)}, untrained`, runtime);
 }

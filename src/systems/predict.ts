@@ -4,6 +4,7 @@ import { duplicateKey } from "../posts/checks.js";
 import { checkOutput, writeRows } from "../posts/output/write.js";
 import { inputsOf, streamPosts } from "../posts/read.js";
 import { quoted } from "../posts/wording.js";
+import type { AnnotationOptions } from "./annotate.js";
 import { type ClaimedPost, type InputOptions, isFiles, type PostSource, postsOf, withClaimsRead } from "./input.js";
 import { type Journal, openJournal } from "./journal.js";
 import { claimPairing } from "./pairs.js";
@@ -12,7 +13,7 @@ import type { RunOptions, Scorer } from "./system.js";
 
 const MOST_NEW_CLAIMS_NAMED = 5;
 
-export interface PredictOptions extends InputOptions, Pick<RunOptions, "onProgress"> {
+export interface PredictOptions extends InputOptions, AnnotationOptions, Pick<RunOptions, "onProgress"> {
   /** Adds to each row this many known posts that the post agrees with most. */
   evidence?: number;
 }

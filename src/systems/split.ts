@@ -1,5 +1,5 @@
+import { groupBy } from "../engine/group-by.js";
 import { duplicateKey } from "../posts/checks.js";
-import { groupBy } from "../tensor/lists.js";
 import { seeded, shuffled } from "../tensor/random.js";
 import type { LabelledPost } from "./system.js";
 

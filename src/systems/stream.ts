@@ -17,6 +17,8 @@ export interface Prediction extends Row {
   stance: Stance;
   probabilities: Record<Stance, number>;
   evidence?: Evidence[];
+  emotion?: string;
+  model: string;
 }
 
 export interface StreamOptions {
@@ -26,9 +28,10 @@ export interface StreamOptions {
   onDone?(rows: number): void;
 }
 
-function toPrediction(post: ClaimedPost, { probabilities, evidence }: Verdict): Prediction {
+function toPrediction(post: ClaimedPost, { probabilities, evidence, columns }: Verdict): Prediction {
   const stance = STANCES[indexOfLargest(probabilities)];
-  return toRow(post, { stance, probabilities: byStance(probabilities), ...(evidence && { evidence }) }) as Prediction;
+  const added = { stance, probabilities: byStance(probabilities), ...(evidence && { evidence }), ...columns };
+  return toRow(post, added) as Prediction;
 }
 
 async function* chunksOf<T>(items: AsyncIterable<T>, size: () => number): AsyncGenerator<T[]> {

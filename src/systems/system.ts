@@ -44,6 +44,8 @@ export interface Verdict {
   /** In the order of `STANCES`. */
   probabilities: number[];
   evidence?: Evidence[];
+  /** More for its row. */
+  columns?: Record<string, string>;
 }
 
 export interface Learned {

@@ -1,15 +1,3 @@
-/** `Map.groupBy`, which Node 20 lacks. */
-export function groupBy<T, Key>(items: Iterable<T>, keyOf: (item: T) => Key): Map<Key, T[]> {
-  const groups = new Map<Key, T[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    const group = groups.get(key);
-    if (group) group.push(item);
-    else groups.set(key, [item]);
-  }
-  return groups;
-}
-
 /** Cuts a list into the fewest pieces of at most `most` items, as even in size as can be. */
 export function evenPieces<T>(items: readonly T[], most: number): T[][] {
   const count = Math.ceil(items.length / most);

@@ -2,7 +2,7 @@
 import { open } from "node:fs/promises";
 import { InputError } from "../engine/errors.js";
 import { writeAtomically } from "../posts/atomic.js";
-import { bytesOf, sizeOf, type Weights } from "./tensor.js";
+import { bytesOf, sizeOf, type Tensor, type Weights } from "./tensor.js";
 
 const LENGTH_BYTES = 8;
 
@@ -23,22 +23,23 @@ function fromHalf(bits: number): number {
   return sign * (exponent === 0 ? fraction * 2 ** -14 : (1 + fraction) * 2 ** (exponent - 15));
 }
 
-/** Each widens, in place, the 16-bit numbers that lie at the start of `data`. */
-const WIDEN: Record<string, (data: Float32Array) => void> = {
-  F32() {},
-  F16(data) {
-    const halves = new Uint16Array(data.buffer);
-    for (let i = data.length - 1; i >= 0; i--) data[i] = fromHalf(halves[i]);
-  },
-  BF16(data) {
-    const [halves, words] = [new Uint16Array(data.buffer), new Uint32Array(data.buffer)];
-    for (let i = data.length - 1; i >= 0; i--) words[i] = halves[i] << 16;
-  },
+/** Each type's bytes a number, and its numbers as something that a Float32Array can be set from. */
+const TYPES: Record<string, [size: number, read: (bytes: ArrayBuffer) => ArrayLike<number>]> = {
+  F64: [8, (bytes) => new Float64Array(bytes)],
+  F32: [4, (bytes) => new Float32Array(bytes)],
+  F16: [2, (bytes) => new Float32Array(new Uint16Array(bytes)).map(fromHalf)],
+  BF16: [2, (bytes) => new Float32Array(new Uint32Array(new Uint16Array(bytes)).map((bits) => bits << 16).buffer)],
+  I64: [8, (bytes) => Float32Array.from(new BigInt64Array(bytes), Number)],
+  I32: [4, (bytes) => new Int32Array(bytes)],
+  I16: [2, (bytes) => new Int16Array(bytes)],
+  I8: [1, (bytes) => new Int8Array(bytes)],
+  U8: [1, (bytes) => new Uint8Array(bytes)],
+  BOOL: [1, (bytes) => new Uint8Array(bytes)],
 };
 
 export type Memory = new (bytes: number) => ArrayBufferLike;
 
-/** Reads the floating-point tensors as float32. Threads can share a `SharedArrayBuffer`, but no session takes one. */
+/** Reads every tensor as float32. Threads can share a `SharedArrayBuffer`, but no session takes one. */
 export async function readSafetensors(path: string, memory: Memory = ArrayBuffer): Promise<Safetensors> {
   const file = await open(path);
   const { size } = await file.stat();
@@ -53,13 +54,15 @@ export async function readSafetensors(path: string, memory: Memory = ArrayBuffer
     const header = Buffer.alloc(Number(prefix.readBigUInt64LE()));
     await read(header, LENGTH_BYTES);
     const { __metadata__: metadata = {}, ...entries } = JSON.parse(header.toString());
-    const floats = Object.entries<Entry>(entries).filter(([, { dtype }]) => Object.hasOwn(WIDEN, dtype));
-    const tensors = floats.map(async ([name, { dtype, shape, data_offsets: offsets }]) => {
-      const length = sizeOf(shape) * (dtype === "F32" ? 4 : 2);
+    const tensors = Object.entries<Entry>(entries).map(async ([name, { dtype, shape, data_offsets: offsets }]) => {
+      if (!Object.hasOwn(TYPES, dtype)) throw new Error(`${name} is of type ${dtype}, which cannot be read`);
+      const [numberSize, numbersIn] = TYPES[dtype];
+      const length = sizeOf(shape) * numberSize;
       if (length !== offsets[1] - offsets[0] || length > size) throw new Error(`${name} does not fit its shape`);
       const data = new Float32Array(new memory(sizeOf(shape) * 4));
-      await read(bytesOf(data).subarray(0, length), LENGTH_BYTES + header.length + offsets[0]);
-      WIDEN[dtype](data);
+      const other = dtype === "F32" ? undefined : new Uint8Array(length);
+      await read(other ?? bytesOf(data), LENGTH_BYTES + header.length + offsets[0]);
+      if (other) data.set(numbersIn(other.buffer));
       return [name, { data, dims: shape }];
     });
     return { weights: Object.fromEntries(await Promise.all(tensors)), metadata };
@@ -71,11 +74,17 @@ export async function readSafetensors(path: string, memory: Memory = ArrayBuffer
 }
 
 /** Writes the file whole or not at all. */
-export async function writeSafetensors(path: string, { weights, metadata }: Safetensors): Promise<void> {
+export async function writeSafetensors(
+  path: string,
+  {
+    weights,
+    metadata,
+  }: { weights: Record<string, Tensor<Float32Array | Float64Array>>; metadata: Safetensors["metadata"] },
+): Promise<void> {
   let end = 0;
   const entries = Object.entries(weights).map(([name, { data, dims }]) => {
     end += data.byteLength;
-    return [name, { dtype: "F32", shape: dims, data_offsets: [end - data.byteLength, end] }];
+    return [name, { dtype: `F${8 * data.BYTES_PER_ELEMENT}`, shape: dims, data_offsets: [end - data.byteLength, end] }];
   });
   const json = Buffer.from(JSON.stringify({ __metadata__: metadata, ...Object.fromEntries(entries) }));
   // Spaces align the numbers, for readers that map the file.

@@ -31,8 +31,9 @@ beforeAll(() => {
 });
 
 test("the demo trains, labels and scores its sample, and says what the sample is", () => {
-  const { status, stdout } = run(["demo"]);
+  const { status, stdout } = run(["demo", "--out", path("demo.html")]);
   expect(status).toBe(0);
+  expect(readFileSync(path("demo.html"), "utf8")).toMatch(/33 posts on 3 claims.*Model: lacrscore fast/s);
   expect(stdout).toMatch(/model-written, model-labelled.*Accept +0\.\d+.*claimMeanF1 +0\.[6-9]/s);
 });
 

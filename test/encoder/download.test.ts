@@ -6,6 +6,7 @@ import { basename, join } from "node:path";
 import { afterEach, expect, onTestFinished, test, vi } from "vitest";
 import { locateEncoder } from "../../src/encoder/locate.js";
 import { InputError } from "../../src/engine/errors.js";
+import { readSafetensors } from "../../src/tensor/safetensors.js";
 import { scratchPaths, tinyModel } from "./support.js";
 
 const path = scratchPaths();
@@ -48,6 +49,16 @@ test("an encoder comes from HF_ENDPOINT with HF_TOKEN, once", async () => {
   requests.length = 0;
   expect(await locateEncoder("owner/once")).toBe(folder);
   expect(requests).toEqual([]);
+});
+
+test("a model that has only PyTorch's weights gets them as safetensors", async () => {
+  await startHub((response) => response.writeHead(404).end());
+  const [found, expected] = await Promise.all(
+    [await locateEncoder("owner/older"), tinyModel("bert")].map((folder) =>
+      readSafetensors(join(folder, "model.safetensors")),
+    ),
+  );
+  expect(found.weights).toEqual(expected.weights);
 });
 
 test("the token does not follow a redirect to another origin", async () => {

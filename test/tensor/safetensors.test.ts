@@ -14,7 +14,7 @@ test("what is written reads back the same", async () => {
   expect(await readSafetensors(path("same"))).toEqual(content);
 });
 
-test("16-bit weights are widened, and integer tensors left out", async () => {
+test("16-bit floats and integers are widened", async () => {
   const header = JSON.stringify({
     half: { dtype: "F16", shape: [3], data_offsets: [0, 6] },
     brain: { dtype: "BF16", shape: [2], data_offsets: [6, 10] },
@@ -25,6 +25,7 @@ test("16-bit weights are widened, and integer tensors left out", async () => {
   expect((await readSafetensors(path("half"))).weights).toEqual({
     half: { data: Float32Array.of(1, -2.5, 2 ** -24), dims: [3] },
     brain: { data: Float32Array.of(1, -2.5), dims: [2] },
+    ids: { data: Float32Array.of(7), dims: [1] },
   });
 });
 

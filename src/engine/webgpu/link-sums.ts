@@ -1,5 +1,6 @@
 // Link sums on the GPU: lay the posts out in pages, run every pair of a head page and a tail page, read the sums back.
 import type { SumJob, SumOptions } from "../backend.js";
+import { groupBy } from "../group-by.js";
 import { isPoolJob } from "../jobs.js";
 import { type LinkModel, postWidth } from "../link-models.js";
 import { inSlices, meter, pace, SLICE, type Steps } from "../pace.js";
@@ -10,7 +11,7 @@ import { planReadback, type SumBuffer } from "./readback.js";
 import { screen } from "./screen.js";
 import type { Session } from "./session.js";
 import { searchRuns, sortRuns } from "./sorted.js";
-import { groupBy, ROLES, type Task } from "./tasks.js";
+import { ROLES, type Task } from "./tasks.js";
 import { termsOf } from "./terms.js";
 import { tiledRuns } from "./tiled.js";
 

@@ -63,17 +63,6 @@ export function most<Each>(items: readonly Each[], measure: (item: Each) => numb
   return items.reduce((largest, item) => Math.max(largest, measure(item)), 0);
 }
 
-export function groupBy<Each, Key>(items: readonly Each[], keyOf: (item: Each) => Key): Map<Key, Each[]> {
-  const groups = new Map<Key, Each[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    const group = groups.get(key);
-    if (group) group.push(item);
-    else groups.set(key, [item]);
-  }
-  return groups;
-}
-
 /** Roughly the instructions that lowering one coordinate of a post takes. */
 export function loweringCost({ model }: Kernel, dim: number): number {
   return model === "tucker" || model === "transd" ? 40 + 32 * dim : 40;

@@ -1,7 +1,8 @@
 // The sections that a report has only where its input allows.
+
+import { groupBy } from "../../engine/group-by.js";
 import { STANCES } from "../../posts/types.js";
 import { counted, figure } from "../../posts/wording.js";
-import { groupBy } from "../../tensor/lists.js";
 import type { Group, Report, Scores } from "../types.js";
 import {
   basis,

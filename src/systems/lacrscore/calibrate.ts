@@ -1,8 +1,9 @@
+import { groupBy } from "../../engine/group-by.js";
 import type { Engine } from "../../engine/types.js";
 import { type Calibration, calibrate, type Example, logitsOf, logLoss } from "../../evaluation/calibration.js";
 import { macroF1 } from "../../evaluation/scores.js";
 import { searchThresholds } from "../../evaluation/thresholds.js";
-import { groupBy, indexOfLargest } from "../../tensor/lists.js";
+import { indexOfLargest } from "../../tensor/lists.js";
 import { rowOf, takeRows } from "../../tensor/tensor.js";
 import { membersOf, openClaimGraph } from "./claim-graph.js";
 import { relationsOf } from "./projection.js";

@@ -1,8 +1,10 @@
 // Fits a head on vectors that do not change, in seconds.
+
+import { groupBy } from "../../engine/group-by.js";
 import { postWidth } from "../../engine/link-models.js";
 import { adamW, warmUpThenDecay } from "../../tensor/adamw.js";
 import { differentiate } from "../../tensor/differentiate.js";
-import { evenPieces, groupBy } from "../../tensor/lists.js";
+import { evenPieces } from "../../tensor/lists.js";
 import { randomTensor, seeded } from "../../tensor/random.js";
 import { type Weights, zeros } from "../../tensor/tensor.js";
 import { newHead, type Shape } from "./head.js";

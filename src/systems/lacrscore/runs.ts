@@ -1,4 +1,5 @@
-import { evenPieces, groupBy } from "../../tensor/lists.js";
+import { groupBy } from "../../engine/group-by.js";
+import { evenPieces } from "../../tensor/lists.js";
 import { type Random, shuffled } from "../../tensor/random.js";
 
 /** Links are learned between the posts of a run: up to `size` posts of one claim. Gives every post once, shuffled. */

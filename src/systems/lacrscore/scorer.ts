@@ -1,11 +1,12 @@
 import { LRUCache } from "lru-cache";
 import type { CachedEncoder } from "../../encoder/cached.js";
 import type { OnProgress } from "../../encoder/types.js";
+import { groupBy } from "../../engine/group-by.js";
 import type { Engine } from "../../engine/types.js";
 import { type Calibration, probabilitiesOf } from "../../evaluation/calibration.js";
 import { STANCES } from "../../posts/types.js";
 import { applyDense } from "../../tensor/layers.js";
-import { groupBy, indexOfLargest } from "../../tensor/lists.js";
+import { indexOfLargest } from "../../tensor/lists.js";
 import { rowOf } from "../../tensor/tensor.js";
 import type { Evidence, Query, Scorer, Verdict } from "../system.js";
 import { speakingViews } from "./calibrate.js";

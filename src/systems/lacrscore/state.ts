@@ -1,9 +1,9 @@
 // All of a trained LACRscore but its encoders. It is one file, so that `learn` changes it in one step.
 import { join } from "node:path";
+import { groupBy } from "../../engine/group-by.js";
 import type { LinkModel } from "../../engine/link-models.js";
 import type { Calibration } from "../../evaluation/calibration.js";
 import { duplicateKey } from "../../posts/checks.js";
-import { groupBy } from "../../tensor/lists.js";
 import { readSafetensors, writeSafetensors } from "../../tensor/safetensors.js";
 import { type Tensor, underPrefix, type Weights, withPrefix } from "../../tensor/tensor.js";
 import type { Settings } from "../settings.js";

@@ -1,9 +1,9 @@
 import { locateEncoder } from "../../encoder/locate.js";
 import { createEngine } from "../../engine/engine.js";
 import { InputError } from "../../engine/errors.js";
+import { groupBy } from "../../engine/group-by.js";
 import { NONE } from "../../evaluation/scores.js";
 import { STANCES } from "../../posts/types.js";
-import { groupBy } from "../../tensor/lists.js";
 import { postHash } from "../hash.js";
 import type { LabelledPost, TrainingJob, TrainingReport } from "../system.js";
 import { type Calibrated, calibrated } from "./calibrate.js";
