@@ -87,8 +87,9 @@ function graphOf({ settings, tensors }: Contents, given: GraphSettings): Graph {
   const [model, dim, maxChain] = Object.entries(SETTINGS).map(([field, option]) => {
     const value = given[field as keyof GraphSettings] ?? settings[field];
     if (value === undefined) throw new InputError(`it has no ${field}. Add it, or give ${option}.`);
-    // Safetensors' metadata is all text.
-    return typeof value === "string" && field !== "model" ? Number(value) : value;
+    if (typeof value !== "string") return value;
+    // Papers write "TransMS", and safetensors' metadata is all text.
+    return field === "model" ? value.trim().toLowerCase() : Number(value);
   }) as [Graph["model"], number, number];
 
   for (const field of POSTS) {

@@ -42,6 +42,7 @@ describe("acs", () => {
 
   test.each([
     ["flat", JSON.stringify(graph)],
+    ["the model spelt as in the paper", JSON.stringify({ ...graph, model: "TransMS" })],
     ["a row a post", JSON.stringify({ ...graph, known: rows(graph.known), unknown: rows(graph.unknown), core: null })],
     ["UTF-16, as PowerShell writes it", Buffer.from(`\ufeff${JSON.stringify(graph, null, 2)}`, "utf16le")],
   ])("scores JSON: %s", (_, data) => {
