@@ -1,4 +1,5 @@
 import { postWidth } from "./link-models.js";
+import type { Steps } from "./pace.js";
 import type { BackendName, CallOptions, FixedGraph, Links, Method, Space, TopK } from "./types.js";
 
 /** Where chains go from a head: nowhere, to the graph's pool, or to the job's other heads. */
@@ -87,6 +88,15 @@ export function* wholeRows(jobs: readonly SumJob[], sums: LinkSums): Iterable<Ro
     yield { job, first: 0, count, sums, at };
     at += 3 * count;
   }
+}
+
+/** Room for the result of `topK`. Zeroing reused memory can take milliseconds, so there is a pause after each array. */
+export function* emptyTopK(links: Links, k: number): Steps<TopK> {
+  const indices = new Uint32Array(countPosts(links, links.heads) * k);
+  yield;
+  const scores = new Float32Array(indices.length);
+  yield;
+  return { indices, scores };
 }
 
 /** The posts that a job's chains go to. */

@@ -1,5 +1,14 @@
 // The reference back end: table 2 and equations 1 to 4 as printed, in float64, a pair at a time.
-import { type Backend, chainPosts, countHeads, countPosts, type LinkSums, type SumJob, wholeRows } from "./backend.js";
+import {
+  type Backend,
+  chainPosts,
+  countHeads,
+  countPosts,
+  emptyTopK,
+  type LinkSums,
+  type SumJob,
+  wholeRows,
+} from "./backend.js";
 import { checkGraphValues } from "./check.js";
 import { postWidth } from "./link-models.js";
 import { meter, pace, type Steps } from "./pace.js";
@@ -114,8 +123,7 @@ function* score(links: Links, options: CallOptions): Steps<Float32Array> {
 }
 
 function* topK(links: Links, k: number, options: CallOptions): Steps<TopK> {
-  const size = countPosts(links, links.heads) * k;
-  const best = { indices: new Uint32Array(size), scores: new Float32Array(size) };
+  const best = yield* emptyTopK(links, k);
   yield* eachRow(links, options, (head, row) => {
     const bar = row.toSorted()[row.length - k];
     const order = [...row.keys()].filter((j) => row[j] >= bar).sort((a, b) => row[b] - row[a] || a - b);

@@ -3,6 +3,7 @@ import {
   type Backend,
   countHeads,
   countPosts,
+  emptyTopK,
   type HeldGraph,
   PROGRESS_MS,
   type SumJob,
@@ -93,8 +94,7 @@ export class NativeBackend implements Backend {
   }
 
   async topK(links: Links, k: number, options: CallOptions): Promise<TopK> {
-    const indices = new Uint32Array(countPosts(links, links.heads) * k);
-    const scores = new Float32Array(indices.length);
+    const { indices, scores } = await pace(emptyTopK(links, k), options.signal);
     const input = new InputWriter().links(links).finish();
     const start = (control: Control): Outcome => this.#addon.topK(this.#engine, control, ...input, indices, scores);
     await this.#run([{ work: workOfLinks(links, k), start }], 1, options);

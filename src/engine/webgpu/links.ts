@@ -1,5 +1,5 @@
 // score and topK on the GPU. Tails are lowered once; heads go past them in slabs whose results fit a buffer.
-import { countPosts } from "../backend.js";
+import { countPosts, emptyTopK } from "../backend.js";
 import { postWidth } from "../link-models.js";
 import { pace } from "../pace.js";
 import type { Links, TopK } from "../types.js";
@@ -123,8 +123,7 @@ export async function score(session: Session, links: Links): Promise<Float32Arra
 export async function topK(session: Session, links: Links, k: number): Promise<TopK> {
   if (2 * k > session.mostWords) throw gpuFailure(`a k of ${k} does not fit this adapter's largest buffer`);
   const { model, dim } = links;
-  const size = countPosts(links, links.heads) * k;
-  const best = { indices: new Uint32Array(size), scores: new Float32Array(size) };
+  const best = await pace(emptyTopK(links, k), session.signal);
   await eachSlab(
     session,
     links,
