@@ -53,12 +53,10 @@ export function addBenchCommand(program: Command): void {
     .action(run);
 }
 
-const SHORT = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 3 });
-const PLAIN = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 3 });
-
 function cellsOf({ model, posts, backend, method, ms, margin, pairsPerSecond, error }: BenchResult): string[] {
-  const rate = SHORT.format(pairsPerSecond).replace("B", "G");
-  const timing = [PLAIN.format(ms), `${Math.round(100 * margin)}%`, rate];
+  const digits = { maximumSignificantDigits: 3 };
+  const rate = pairsPerSecond.toLocaleString("en-US", { notation: "compact", ...digits }).replace("B", "G");
+  const timing = [ms.toLocaleString("en-US", digits), `${Math.round(100 * margin)}%`, rate];
   return [model, posts.toLocaleString("en-US"), backend, method, ...timing, error.toExponential(1)];
 }
 
