@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import type { EvaluateOptions } from "../systems/evaluate.js";
 import { formatEvaluation } from "./evaluation-text.js";
-import { addInputOptions } from "./input-options.js";
+import { addInputOptions, claimOption, claimsOption } from "./input-options.js";
 import { addRunOptions, withReporting } from "./tasks.js";
 
 async function run(files: string[], options: EvaluateOptions & { json?: boolean }): Promise<void> {
@@ -17,8 +17,8 @@ export function addEvaluateCommand(program: Command): void {
     .argument("<file...>", "labelled posts, or - for standard input")
     .option("--model <folder>", "the model to score")
     .option("--predictions <file>", "rows that predict wrote, joined by id and claim")
-    .option("--claims <file>", "the claims, for posts that name theirs by id")
-    .option("--claim <text>", "the claim, for posts that name none")
+    .addOption(claimsOption())
+    .addOption(claimOption())
     .option("--json", "print JSON");
   addInputOptions(addRunOptions(command)).action(run);
 }

@@ -41,6 +41,14 @@ export function addInputOptions(command: Command): Command {
   return command;
 }
 
+export function claimsOption(): Option {
+  return new Option("--claims <file>", "the claims, for posts that name theirs by id");
+}
+
+export function claimOption(): Option {
+  return new Option("--claim <text>", "the claim, for posts that name none");
+}
+
 export function outOption(): Option {
   return new Option("--out <file>", ".jsonl, .json, .csv, .tsv or .xlsx (default: JSON Lines on standard output)");
 }

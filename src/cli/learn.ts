@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { counted } from "../posts/wording.js";
 import type { LearnOptions } from "../systems/model.js";
 import type { RunOptions } from "../systems/system.js";
-import { addInputOptions } from "./input-options.js";
+import { addInputOptions, claimOption, claimsOption } from "./input-options.js";
 import { addRunOptions, withReporting } from "./tasks.js";
 
 async function run(folder: string, files: string[], options: LearnOptions & RunOptions): Promise<void> {
@@ -22,7 +22,7 @@ export function addLearnCommand(program: Command): void {
     .argument("<model>", "the model's folder, which is changed")
     .argument("<file...>", "labelled posts, or - for standard input")
     .option("--predicted", "label the posts with the model, and add those that accept or reject")
-    .option("--claims <file>", "the claims, for posts that name theirs by id")
-    .option("--claim <text>", "the claim, for posts that name none");
+    .addOption(claimsOption())
+    .addOption(claimOption());
   addInputOptions(addRunOptions(command)).action(run);
 }

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import type { PrepareOptions, PrepareReport } from "../posts/index.js";
 import { positiveInteger } from "./engine-options.js";
-import { addInputOptions, destination, outOption } from "./input-options.js";
+import { addInputOptions, claimsOption, destination, outOption } from "./input-options.js";
 import { formatCount, note, startProgress, warn } from "./progress.js";
 import { formatTable } from "./table.js";
 
@@ -12,7 +12,7 @@ export function addPrepareCommand(program: Command): void {
     .description("Converts posts to one clean table. Each step is an option, and they run in the order below.")
     .argument("<file...>", "posts in any format, or - for standard input")
     .addOption(outOption())
-    .option("--claims <file>", "the claims, for posts that name theirs by id")
+    .addOption(claimsOption())
     .optionsGroup("Steps:")
     .option("--votes <floor>", "merge annotators' rows, and keep a post if this many agree, such as 4/5")
     .option("--vote-columns <names>", "take the votes from these columns, such as a1,a2,a3", (names) =>

@@ -3,7 +3,7 @@ import { LINK_MODELS } from "../engine/link-models.js";
 import { CHAINS, PRESET_NAMES, SYSTEM_NAMES } from "../systems/names.js";
 import type { TrainOptions } from "../systems/train.js";
 import { positiveInteger } from "./engine-options.js";
-import { addInputOptions } from "./input-options.js";
+import { addInputOptions, claimOption, claimsOption } from "./input-options.js";
 import { formatCount, note } from "./progress.js";
 import { addRunOptions, withReporting } from "./tasks.js";
 
@@ -26,8 +26,8 @@ export function addTrainCommand(program: Command): void {
     .argument("<file...>", "posts with a claim and a stance, or - for standard input")
     .requiredOption("--out <folder>", "where to write the model")
     .option("--dev <file>", "labelled posts to choose settings and calibrate on (default: 15% held out)")
-    .option("--claims <file>", "the claims, for posts that name theirs by id")
-    .option("--claim <text>", "the claim, for posts that name none")
+    .addOption(claimsOption())
+    .addOption(claimOption())
     .addOption(new Option("--preset <name>", PRESETS).choices(PRESET_NAMES).default("default"))
     .addOption(new Option("--system <name>", "the stance system").choices(SYSTEM_NAMES).default("lacrscore"))
     .addOption(new Option("--ke <model>", "the link model").choices(LINK_MODELS).default("transms"))
