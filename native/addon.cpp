@@ -5,6 +5,7 @@
 
 #include "buffer.h"
 #include "kernels.h"
+#include "process.h"
 
 namespace stancegraph {
 namespace {
@@ -199,6 +200,15 @@ Napi::Value topK(const Napi::CallbackInfo& info) {
   });
 }
 
+Napi::Value silently(const Napi::CallbackInfo& info) {
+  const Silence silence;
+  return info[0].As<Napi::Function>().Call({});
+}
+
+void setVariable(const Napi::CallbackInfo& info) {
+  setEnvironment(info[0].As<Napi::String>().Utf8Value().c_str(), info[1].As<Napi::String>().Utf8Value().c_str());
+}
+
 Napi::Object init(Napi::Env env, Napi::Object exports) {
   Napi::Array names = Napi::Array::New(env);
   for (const Kernels* kernels : availableKernels()) names[names.Length()] = kernels->instructionSet;
@@ -212,6 +222,8 @@ Napi::Object init(Napi::Env env, Napi::Object exports) {
   exports["linkSums"] = Napi::Function::New<linkSums>(env);
   exports["score"] = Napi::Function::New<score>(env);
   exports["topK"] = Napi::Function::New<topK>(env);
+  exports["silently"] = Napi::Function::New<silently>(env);
+  exports["setEnvironment"] = Napi::Function::New<setVariable>(env);
   return exports;
 }
 

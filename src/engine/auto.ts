@@ -4,10 +4,14 @@ import { nativeMs, type Work, webgpuMs } from "./costs.js";
 import { BackendError } from "./errors.js";
 import { NativeBackend } from "./native/backend.js";
 import type { BackendName } from "./types.js";
+import type { Warn } from "./warnings.js";
 import type { WebGpuBackend } from "./webgpu/backend.js";
 
 /** What adapter, device and first shaders take. */
 const GPU_START_MS = 600;
+
+const NO_GPU =
+  'No GPU was found, so the engine stays on the CPU, which is slower here. "stancegraph doctor" says more.';
 
 /** How a back end's times on this machine compare with the estimates, for tiled and for sorted work. */
 class Calibration {
@@ -34,7 +38,7 @@ export class AutoChooser implements Chooser {
   readonly #cpu: Backend;
   readonly #cpuMs: (work: Work) => number;
   readonly #open: () => Promise<WebGpuBackend>;
-  readonly #warn: (message: string) => void;
+  readonly #warn: Warn;
   readonly #cpuCalibration = new Calibration();
   readonly #gpuCalibration = new Calibration();
   #starting: Promise<void> | undefined;
@@ -42,7 +46,7 @@ export class AutoChooser implements Chooser {
   #gpuRuledOut = false;
   #missedMs = 0;
 
-  constructor(cpu: Backend, warn: (message: string) => void, open: () => Promise<WebGpuBackend>) {
+  constructor(cpu: Backend, warn: Warn, open: () => Promise<WebGpuBackend>) {
     this.current = cpu.name;
     this.#cpu = cpu;
     // The reference visits pairs some 300 times slower than one native thread, and cannot sort.
@@ -61,7 +65,7 @@ export class AutoChooser implements Chooser {
     const gpuMs = webgpuMs(gpuWork);
     const saving = this.#cpuCalibration.correct(cpuWork, cpuMs) - this.#gpuCalibration.correct(gpuWork, gpuMs);
     this.#missedMs += Math.max(0, saving);
-    if (this.#missedMs > GPU_START_MS) this.#starting ??= this.#start();
+    if (this.#missedMs > GPU_START_MS) this.#startOnce();
     if (saving > GPU_START_MS) await this.#starting;
 
     const gpu = saving > 0 && !this.#gpuRuledOut ? this.#gpu : undefined;
@@ -84,7 +88,7 @@ export class AutoChooser implements Chooser {
   }
 
   async close(): Promise<void> {
-    await this.#starting;
+    await Promise.allSettled([this.#starting]);
     await Promise.all([this.#cpu.close(), this.#gpu?.close()]);
   }
 
@@ -93,11 +97,18 @@ export class AutoChooser implements Chooser {
     return task.run(backend);
   }
 
-  /** Having no GPU is usual, and needs no warning. */
+  #startOnce(): void {
+    this.#starting ??= this.#start();
+    // If the caller's `onWarning` throws, that shows where this is awaited, and must not end the process before.
+    this.#starting.catch(() => {});
+  }
+
+  /** Having no GPU is usual, and worth a warning only here, where one would have saved time. */
   async #start(): Promise<void> {
     const gpu = await this.#open().catch(() => undefined);
     this.#gpuRuledOut = !gpu || (gpu.adapter.software && this.#cpu.name === "native");
     if (this.#gpuRuledOut) await gpu?.close();
     else this.#gpu = gpu;
+    if (this.#gpuRuledOut) this.#warn(NO_GPU);
   }
 }

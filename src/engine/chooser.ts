@@ -5,6 +5,7 @@ import { BackendError } from "./errors.js";
 import { jsBackend } from "./js.js";
 import { NativeBackend } from "./native/backend.js";
 import type { BackendName, EngineOptions } from "./types.js";
+import type { Warn } from "./warnings.js";
 import type { WebGpuBackend } from "./webgpu/backend.js";
 
 /** A call, ready to run on any back end. */
@@ -30,11 +31,10 @@ export function always(backend: Backend): Chooser {
   return { current: backend.name, run: (task) => task.run(backend), close: () => backend.close() };
 }
 
-export async function openChooser({ backend = "auto", threads, onWarning }: EngineOptions): Promise<Chooser> {
+export async function openChooser({ backend = "auto", threads }: EngineOptions, warn: Warn): Promise<Chooser> {
   if (backend === "js") return always(jsBackend);
   if (backend === "native") return always(new NativeBackend(threads));
   if (backend === "webgpu") return always(await openWebGpu());
-  const warn = onWarning ?? ((message: string): void => process.emitWarning(message, "StancegraphWarning"));
   try {
     return new AutoChooser(new NativeBackend(threads), warn, openWebGpu);
   } catch (error) {

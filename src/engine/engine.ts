@@ -3,12 +3,14 @@ import { Calls } from "./calls.js";
 import { checkCount, checkLinks, checkName, checkObject, LIMITS } from "./check.js";
 import { type Chooser, openChooser } from "./chooser.js";
 import { workOfLinks } from "./costs.js";
+import { InputError } from "./errors.js";
 import { acsOfGraphs } from "./graphs.js";
 import { pace } from "./pace.js";
 import { PreparedGraphs } from "./prepared.js";
 import { methodOf } from "./sums-task.js";
 import type { CallOptions, Engine, EngineOptions, Links, TopK } from "./types.js";
 import { BACKENDS } from "./types.js";
+import { warnInto } from "./warnings.js";
 
 async function score(chooser: Chooser, links: Links, options: CallOptions): Promise<Float32Array> {
   await pace(checkLinks(links), options.signal);
@@ -22,13 +24,14 @@ async function topK(chooser: Chooser, links: Links, k: number, options: CallOpti
   return chooser.run({ work: () => workOfLinks(links, k), run: (backend) => backend.topK(links, k, options) });
 }
 
-export function engineOn(chooser: Chooser): Engine {
+export function engineOn(chooser: Chooser, warnings: readonly string[] = []): Engine {
   const calls = new Calls("engine");
   const prepared = new PreparedGraphs(chooser, calls);
   return {
     get backend() {
       return chooser.current;
     },
+    warnings,
     acs: (graph, given = {}) =>
       calls.run(given, async (options) => (await acsOfGraphs(chooser, [graph], false, methodOf(given), options))[0]),
     acsMany: (graphs, given = {}) =>
@@ -45,5 +48,9 @@ export async function createEngine(options: EngineOptions = {}): Promise<Engine>
   checkObject("options", options);
   checkName("backend", options.backend ?? "auto", ["auto", ...BACKENDS]);
   if (options.threads !== undefined) checkCount("threads", options.threads, LIMITS.threads);
-  return engineOn(await openChooser(options));
+  if (options.onWarning !== undefined && typeof options.onWarning !== "function") {
+    throw new InputError("onWarning must be a function.");
+  }
+  const warnings: string[] = [];
+  return engineOn(await openChooser(options, warnInto(warnings, options.onWarning)), warnings);
 }

@@ -12,7 +12,7 @@ export interface EngineOptions {
   backend?: BackendName | "auto";
   /** Threads of the native back end. Default: all cores. */
   threads?: number;
-  /** Told when `auto` falls back to a slower way. Default: `process.emitWarning`. */
+  /** Told when `auto` falls back to a slower way: each thing once, however many engines share this function. */
   onWarning?: (message: string) => void;
 }
 
@@ -78,6 +78,8 @@ export interface PreparedGraph {
 export interface Engine {
   /** The back end in use. Under `auto`, the one that ran the latest call. */
   readonly backend: BackendName;
+  /** Why `auto` is slower than it could be, and how to mend that. The engine prints nothing. */
+  readonly warnings: readonly string[];
   acs(graph: Graph, options?: AcsOptions): Promise<Acs>;
   acsMany(graphs: readonly Graph[], options?: AcsOptions): Promise<Acs[]>;
   prepare(graph: FixedGraph, options?: AcsOptions): Promise<PreparedGraph>;

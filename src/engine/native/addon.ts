@@ -24,6 +24,10 @@ export interface Addon {
   close(engine: Handle): void;
   /** A hint to the system, for memory that is not yet touched. */
   preferHugePages(bytes: Uint8Array): void;
+  /** Calls `work`, and drops what C libraries print on standard error from this thread meanwhile. */
+  silently<Result>(work: () => Result): Result;
+  /** Sets a variable for the whole process, from any thread. */
+  setEnvironment(name: string, value: string): void;
   newSlot(): Slot;
   emptySlot(slot: Slot): void;
   hold: Kernel<[slot: Slot]>;

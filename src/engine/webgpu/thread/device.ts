@@ -1,4 +1,5 @@
 import { create, globals } from "webgpu";
+import { addonIfBuilt } from "../../native/addon.js";
 import type { Adapter, BufferId, Command } from "../protocol.js";
 import { BufferPool } from "./buffers.js";
 import { Dispatcher } from "./dispatcher.js";
@@ -8,8 +9,11 @@ const { GPUBufferUsage: USAGE, GPUMapMode: MAP } = globals as {
   GPUMapMode: typeof GPUMapMode;
 };
 
+/** Dawn and the drivers print warnings while they look for adapters, and have no setting to stop that. */
+const silently = addonIfBuilt()?.silently ?? ((work) => work());
+
 /** Collecting this object would crash the process. */
-const dawn = create([]);
+const dawn = silently(() => create([]));
 
 /** Innermost last: running out of memory also makes what follows invalid, and is the cause worth naming. */
 const ERROR_SCOPES: GPUErrorFilter[] = ["validation", "internal", "out-of-memory"];
@@ -29,7 +33,7 @@ export class Device {
 
   static async open(shared: Int32Array): Promise<Device> {
     // Dawn's OpenGL back ends, which end long loops in silence, are not offered at the default feature level.
-    const adapter = await dawn.requestAdapter({ powerPreference: "high-performance" });
+    const adapter = await silently(() => dawn.requestAdapter({ powerPreference: "high-performance" }));
     if (!adapter) throw new Error("no adapter was found");
     const { maxBufferSize, maxStorageBufferBindingSize } = adapter.limits;
     const most = Math.min(maxBufferSize, maxStorageBufferBindingSize, MOST_BINDING_BYTES);

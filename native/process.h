@@ -1,0 +1,19 @@
+// What JavaScript on a worker thread cannot ask of its process.
+#pragma once
+
+namespace stancegraph {
+
+// While one lives, what this thread writes to C's `stderr` is dropped. Other threads' writes pass, and Node's own
+// streams never go through `stderr`. It does nothing outside glibc, which documents that variable as assignable.
+class Silence {
+ public:
+  Silence();
+  ~Silence();
+  Silence(const Silence&) = delete;
+  Silence& operator=(const Silence&) = delete;
+};
+
+// Sets a variable in the real environment, of which a worker's `process.env` is only a copy.
+void setEnvironment(const char* name, const char* value);
+
+}  // namespace stancegraph
