@@ -2,7 +2,10 @@
 // without the addon.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { succeeds } from "./run.js";
+import { ROOT, succeeds } from "./run.js";
+
+// For a git URL, npm first installs a clone, only to pack it. The addon is not packed, and is built again afterwards.
+if (process.env._PACOTE_NO_PREPARE_ && process.env.npm_config_local_prefix === ROOT) process.exit(0);
 
 // Most installs of Node carry their headers, which spares node-gyp a download.
 const prefix = join(process.execPath, "../..");

@@ -2,7 +2,7 @@ import { availableParallelism } from "node:os";
 import { Piscina } from "piscina";
 import { BackendError, InputError } from "../engine/errors.js";
 import { evenPieces } from "../tensor/lists.js";
-import { disableTelemetry } from "../tensor/runtime.js";
+import { checkInstalled, disableTelemetry } from "../tensor/runtime.js";
 import { loadBert } from "./bert.js";
 import { SAFETENSORS, weightsFile } from "./files.js";
 import { locateEncoder } from "./locate.js";
@@ -37,6 +37,7 @@ export async function openEncoder(source: string, options: EncoderOptions = {}):
   const { output = "mean", maxTokens = 256, layer, device = "cpu", threads = availableParallelism() } = options;
   const folder = await locateEncoder(source, options.onProgress);
   const bert = (await weightsFile(folder)) === SAFETENSORS ? await loadBert(folder, SharedArrayBuffer) : undefined;
+  if (!bert) checkInstalled("@huggingface/transformers");
   const precision = bert && device === "cpu" ? (options.precision ?? "int8") : "float32";
   const workers = device === "gpu" ? 1 : Math.min(threads, MOST_WORKERS);
   const run = { output, maxTokens, layer, device, precision, threads: Math.floor(threads / workers) };
@@ -61,7 +62,11 @@ export async function openEncoder(source: string, options: EncoderOptions = {}):
       const results = new Array<Encoded>(inputs.length);
       let done = 0;
       const tasks = evenPieces(order, Math.min(share, INPUTS_PER_TASK[device])).map(async (task) => {
-        const reply = await pool.run(task.map((at) => ({ text: inputs[at].text, pair: inputs[at].pair })));
+        const reply = await pool
+          .run(task.map((at) => ({ text: inputs[at].text, pair: inputs[at].pair })))
+          .catch((cause: Error) => {
+            throw new BackendError(`The encoder stopped: ${cause.message}`, { cause });
+          });
         if (!Array.isArray(reply))
           throw new (reply.name === InputError.name ? InputError : BackendError)(reply.message);
         for (const [place, at] of task.entries()) results[at] = reply[place];

@@ -1,6 +1,11 @@
+import { existsSync } from "node:fs";
+import { createRequire } from "node:module";
 import { availableParallelism } from "node:os";
+import { isMainThread } from "node:worker_threads";
 import type { InferenceSession } from "onnxruntime-node";
 import { BackendError } from "../engine/errors.js";
+import { addonIfBuilt } from "../engine/native/addon.js";
+import { packagePath } from "../engine/package-path.js";
 import type { AnyData, Tensor, Weights } from "./tensor.js";
 
 export type Device = "cpu" | "gpu";
@@ -18,21 +23,42 @@ export interface Session {
   close(): Promise<void>;
 }
 
-export const RUNTIME_REMEDY = "Install it with: ONNXRUNTIME_NODE_INSTALL=skip npm install";
+export const RUNTIME_REMEDY = "Install it with: ONNXRUNTIME_NODE_INSTALL=skip npm install --include=optional";
+/** What scripts/spare-runtime.js kept, in case npm drops the package because its installer cannot download. */
+const SPARE_RUNTIME = packagePath("build/spare/onnxruntime-node");
 const ERRORS_ONLY = 3;
+const require = createRequire(import.meta.url);
 
 /** A worker's `process.env` is a copy that native code never sees, so call this before starting one. */
 export function disableTelemetry(): void {
+  // The caller may be in a worker of its own.
+  if (!isMainThread) addonIfBuilt()?.setEnvironment("ORT_DISABLE_TELEMETRY", "1");
   process.env.ORT_DISABLE_TELEMETRY = "1";
 }
 
-export async function loadRuntime(): Promise<typeof import("onnxruntime-node")> {
-  disableTelemetry();
-  return import("onnxruntime-node").catch((cause: Error) => {
-    throw new BackendError(`ONNX Runtime did not load (${cause.message}). ${RUNTIME_REMEDY}`, { cause });
-  });
+/** Fails with the way out where an install has left an optional package out. */
+export function checkInstalled(name: string): void {
+  try {
+    require.resolve(name);
+  } catch (cause) {
+    throw new BackendError(`This encoder needs ${name}, which is not installed. ${RUNTIME_REMEDY}`, { cause });
+  }
 }
 
+/** @internal Its type is in an optional package, which the published types must not need. */
+export async function loadRuntime(): Promise<typeof import("onnxruntime-node")> {
+  disableTelemetry();
+  return import("onnxruntime-node")
+    .catch((cause: NodeJS.ErrnoException) => {
+      if (cause.code !== "ERR_MODULE_NOT_FOUND" || !existsSync(SPARE_RUNTIME)) throw cause;
+      return require(SPARE_RUNTIME);
+    })
+    .catch((cause: Error) => {
+      throw new BackendError(`ONNX Runtime did not load (${cause.message}). ${RUNTIME_REMEDY}`, { cause });
+    });
+}
+
+/** @internal */
 export function runtimeOptions({ device, threads }: SessionOptions): InferenceSession.SessionOptions {
   return {
     executionProviders: [device === "gpu" ? "webgpu" : "cpu"],
