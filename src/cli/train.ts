@@ -1,6 +1,7 @@
 import { type Command, Option } from "commander";
 import { LINK_MODELS } from "../engine/link-models.js";
-import { CHAINS, PRESET_NAMES, SYSTEM_NAMES } from "../systems/names.js";
+import { TASKS } from "../evaluation/tasks.js";
+import { CHAINS, LOSSES, PRESET_NAMES, SYSTEM_NAMES } from "../systems/names.js";
 import type { TrainOptions } from "../systems/train.js";
 import { positiveInteger } from "./engine-options.js";
 import { addInputOptions, claimOption, claimsOption } from "./input-options.js";
@@ -19,6 +20,35 @@ async function run(files: string[], options: TrainOptions): Promise<void> {
   note(`Wrote ${options.out} from ${formatCount(posts)} posts.${score}`);
 }
 
+/** Adds the options that shape a model, other than its system and its posts. They parse to `TrainOptions`. */
+export function addTrainingOptions(command: Command): Command {
+  const only = (systems: string, ...options: Option[]): void => {
+    for (const option of options) command.addOption(option.helpGroup(`For ${systems}:`));
+  };
+  command
+    .addOption(new Option("--task <name>", "what to predict").choices(TASKS).default("stance"))
+    .addOption(new Option("--preset <name>", PRESETS).choices(PRESET_NAMES).default("default"))
+    .option("--encoder <name|folder>", "in place of the preset's last encoder")
+    .option("--seed <n>", "the same seed gives the same model (default: 1)", Number)
+    .option("--epochs <n>", "of fine-tuning (default: the preset's)", positiveInteger);
+  only(
+    "lacrscore",
+    new Option("--ke <model>", "the link model").choices(LINK_MODELS).default("transms"),
+    new Option("--dim <n>", "the size of the knowledge embeddings (default: 8)").argParser(positiveInteger),
+    new Option("--max-chain <n>", "the longest chain, L (default: chosen on dev)").argParser(positiveInteger),
+    new Option("--chains <through>", "what chains pass through").choices(CHAINS).default("pool"),
+    new Option("--keep-text", "store the known posts' text, so that --evidence can show it"),
+  );
+  only(
+    "classifier, les-gat, bart-syntax and dual-view",
+    new Option("--post-only", "leave the claim out of the encoder's input"),
+    new Option("--rate <number>", "the encoder's learning rate (default: by its size)").argParser(Number),
+    new Option("--loss <name>", "bart-syntax's loss").choices(LOSSES).default("mixed"),
+    new Option("--lexicon <file>", "les-gat's emotion lexicon"),
+  );
+  return command;
+}
+
 export function addTrainCommand(program: Command): void {
   const command = program
     .command("train")
@@ -28,16 +58,7 @@ export function addTrainCommand(program: Command): void {
     .option("--dev <file>", "labelled posts to choose settings and calibrate on (default: 15% held out)")
     .addOption(claimsOption())
     .addOption(claimOption())
-    .addOption(new Option("--preset <name>", PRESETS).choices(PRESET_NAMES).default("default"))
     .addOption(new Option("--system <name>", "the stance system").choices(SYSTEM_NAMES).default("lacrscore"))
-    .addOption(new Option("--ke <model>", "the link model").choices(LINK_MODELS).default("transms"))
-    .option("--encoder <name|folder>", "in place of the preset's last encoder")
-    .option("--seed <n>", "the same seed gives the same model (default: 1)", Number)
-    .option("--dim <n>", "the size of the knowledge embeddings (default: 8)", positiveInteger)
-    .option("--max-chain <n>", "the longest chain, L (default: chosen on dev)", positiveInteger)
-    .addOption(new Option("--chains <through>", "what chains pass through").choices(CHAINS).default("pool"))
-    .option("--epochs <n>", "of fine-tuning (default: the preset's)", positiveInteger)
-    .option("--keep-text", "store the known posts' text, so that --evidence can show it")
     .option("--checkpoints <folder>", "keep tuned encoders here, for later runs on the same posts to reuse");
-  addInputOptions(addRunOptions(command)).action(run);
+  addInputOptions(addTrainingOptions(addRunOptions(command))).action(run);
 }

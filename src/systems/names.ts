@@ -10,5 +10,6 @@ export type SystemName = keyof typeof SYSTEMS;
 export const SYSTEM_NAMES = Object.keys(SYSTEMS) as SystemName[];
 export const PRESET_NAMES = ["fast", "default", "best", "paper"] as const;
 export const CHAINS = ["pool", "batch"] as const;
+export const LOSSES = ["mixed", "contrastive", "contrastive-first"] as const;
 export const DEVICES = ["auto", "cpu", "gpu"] as const;
 export const PRECISIONS = ["int8", "float32"] as const;

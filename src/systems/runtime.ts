@@ -16,6 +16,7 @@ export async function resolveRuntime(options: RunOptions): Promise<Runtime> {
     threads = availableParallelism(),
     device = "auto",
     precision = "int8",
+    parses,
     onProgress,
     onWarning,
   } = options;
@@ -23,5 +24,5 @@ export async function resolveRuntime(options: RunOptions): Promise<Runtime> {
   checkChoice("device", device, DEVICES);
   checkChoice("precision", precision, PRECISIONS);
   const settled = device === "auto" ? ((await hasRealGpu()) ? "gpu" : "cpu") : device;
-  return { backend, threads, device: settled, precision, onProgress, onWarning };
+  return { backend, threads, device: settled, precision, parses, onProgress, onWarning };
 }

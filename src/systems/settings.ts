@@ -1,13 +1,15 @@
 import { z } from "zod";
 import { InputError } from "../engine/errors.js";
 import { LINK_MODELS } from "../engine/link-models.js";
-import { CHAINS, PRESET_NAMES, SYSTEM_NAMES } from "./names.js";
+import { TASKS } from "../evaluation/tasks.js";
+import { CHAINS, LOSSES, PRESET_NAMES, SYSTEM_NAMES } from "./names.js";
 
 const MOST_DIM = 128;
 const MOST_CHAIN = 1024;
 
 const schema = z.object({
   system: z.enum(SYSTEM_NAMES).default("lacrscore"),
+  task: z.enum(TASKS).default("stance"),
   preset: z.enum(PRESET_NAMES).default("default"),
   /** The link model. */
   ke: z.enum(LINK_MODELS).default("transms"),
@@ -20,6 +22,12 @@ const schema = z.object({
   chains: z.enum(CHAINS).default("pool"),
   /** Of fine-tuning. Default: the preset's. */
   epochs: z.int().min(1).optional(),
+  /** The encoder's learning rate, for the classifiers. Default: the preset's, or by the encoder's size. */
+  rate: z.number().positive().max(1).optional(),
+  /** A classifier's encoder reads the post without its claim. */
+  postOnly: z.boolean().default(false),
+  /** Of bart-syntax. */
+  loss: z.enum(LOSSES).default("mixed"),
   /** Stores the known posts' text, for evidence. */
   keepText: z.boolean().default(false),
 });

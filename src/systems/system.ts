@@ -1,6 +1,7 @@
 // What every stance system is to the rest of the project.
 import type { OnProgress, Precision } from "../encoder/types.js";
 import type { EngineOptions } from "../engine/types.js";
+import type { Files } from "../posts/read.js";
 import type { Stance } from "../posts/types.js";
 import type { Device } from "../tensor/runtime.js";
 import type { Settings } from "./settings.js";
@@ -11,6 +12,8 @@ export interface RunOptions extends EngineOptions {
   device?: Device | "auto";
   /** Of encoding on the CPU. Default `int8`. A GPU runs in float32. */
   precision?: Precision;
+  /** CoNLL-U files with the parse of every post, for the systems that read syntax. */
+  parses?: Files;
   onProgress?: OnProgress;
 }
 

@@ -17,6 +17,8 @@ export interface TrainOptions extends SettingsInput, RunOptions, InputOptions {
   out?: string;
   /** Labelled posts to choose settings and calibrate on. Default: 15% of the training posts, held out. */
   dev?: PostSource;
+  /** The file of emotion words that les-gat needs. */
+  lexicon?: string;
   /** A folder to keep tuned encoders in, for later runs on the same posts to reuse. */
   checkpoints?: string;
 }
