@@ -6,6 +6,7 @@ import { checkInstalled, disableTelemetry } from "../tensor/runtime.js";
 import { loadBert } from "./bert.js";
 import { SAFETENSORS, weightsFile } from "./files.js";
 import { locateEncoder } from "./locate.js";
+import { stored } from "./stored.js";
 import type { Encoded, EncoderInput, OnProgress, Precision, RunOptions } from "./types.js";
 import type { WorkerReply, WorkerSetup } from "./worker.js";
 
@@ -19,6 +20,8 @@ const WORKER = new URL("../../dist/encoder/worker.js", import.meta.url).href;
 export interface EncoderOptions extends Partial<RunOptions> {
   /** Told of downloads. */
   onProgress?: OnProgress;
+  /** A folder to keep encodings in, for later runs to reuse. */
+  encodings?: string;
 }
 
 export interface Encoder {
@@ -52,7 +55,7 @@ export async function openEncoder(source: string, options: EncoderOptions = {}):
     recordTiming: false,
   });
 
-  return {
+  const encoder: Encoder = {
     precision,
     async encode(inputs, onDone) {
       // Texts of like size tend to have the same number of tokens, and so share batches. The slowest go first.
@@ -78,4 +81,5 @@ export async function openEncoder(source: string, options: EncoderOptions = {}):
     },
     close: () => pool.close({ force: true }),
   };
+  return options.encodings === undefined ? encoder : stored(encoder, folder, run, options.encodings);
 }

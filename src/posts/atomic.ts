@@ -42,7 +42,7 @@ async function removeAbandonedDrafts(folder: string, prefix: string): Promise<vo
   }
 }
 
-function isRunning(pid: number): boolean {
+export function isRunning(pid: number): boolean {
   try {
     // Signal 0 only asks.
     return process.kill(pid, 0);

@@ -12,6 +12,8 @@ export interface RunOptions extends EngineOptions {
   device?: Device | "auto";
   /** Of encoding on the CPU. Default `int8`. A GPU runs in float32. */
   precision?: Precision;
+  /** A folder to keep encodings in, for later runs to reuse. */
+  encodings?: string;
   /** CoNLL-U files with the parse of every post, for the systems that read syntax. */
   parses?: Files;
   onProgress?: OnProgress;
