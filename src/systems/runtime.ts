@@ -17,6 +17,7 @@ export async function resolveRuntime(options: RunOptions): Promise<Runtime> {
     device = "auto",
     precision = "int8",
     parses,
+    encodings,
     onProgress,
     onWarning,
   } = options;
@@ -24,5 +25,5 @@ export async function resolveRuntime(options: RunOptions): Promise<Runtime> {
   checkChoice("device", device, DEVICES);
   checkChoice("precision", precision, PRECISIONS);
   const settled = device === "auto" ? ((await hasRealGpu()) ? "gpu" : "cpu") : device;
-  return { backend, threads, device: settled, precision, parses, onProgress, onWarning };
+  return { backend, threads, device: settled, precision, parses, encodings, onProgress, onWarning };
 }

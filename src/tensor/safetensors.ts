@@ -24,7 +24,7 @@ function fromHalf(bits: number): number {
 }
 
 /** Each type's bytes a number, and its numbers as something that a Float32Array can be set from. */
-const TYPES: Record<string, [size: number, read: (bytes: ArrayBuffer) => ArrayLike<number>]> = {
+export const TYPES: Record<string, [size: number, read: (bytes: ArrayBuffer) => ArrayLike<number>]> = {
   F64: [8, (bytes) => new Float64Array(bytes)],
   F32: [4, (bytes) => new Float32Array(bytes)],
   F16: [2, (bytes) => new Float32Array(new Uint16Array(bytes)).map(fromHalf)],
