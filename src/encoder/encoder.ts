@@ -3,10 +3,10 @@ import { Piscina } from "piscina";
 import { BackendError, InputError } from "../engine/errors.js";
 import { evenPieces } from "../tensor/lists.js";
 import { checkInstalled, disableTelemetry } from "../tensor/runtime.js";
-import { loadBert } from "./bert.js";
 import { SAFETENSORS, weightsFile } from "./files.js";
 import { locateEncoder } from "./locate.js";
 import { stored } from "./stored.js";
+import { loadTransformer } from "./transformer.js";
 import type { Encoded, EncoderInput, OnProgress, Precision, RunOptions } from "./types.js";
 import type { WorkerReply, WorkerSetup } from "./worker.js";
 
@@ -39,15 +39,16 @@ export interface Encoder {
 export async function openEncoder(source: string, options: EncoderOptions = {}): Promise<Encoder> {
   const { output = "mean", maxTokens = 256, layer, device = "cpu", threads = availableParallelism() } = options;
   const folder = await locateEncoder(source, options.onProgress);
-  const bert = (await weightsFile(folder)) === SAFETENSORS ? await loadBert(folder, SharedArrayBuffer) : undefined;
-  if (!bert) checkInstalled("@huggingface/transformers");
-  const precision = bert && device === "cpu" ? (options.precision ?? "int8") : "float32";
+  const transformer =
+    (await weightsFile(folder)) === SAFETENSORS ? await loadTransformer(folder, SharedArrayBuffer) : undefined;
+  if (!transformer) checkInstalled("@huggingface/transformers");
+  const precision = transformer && device === "cpu" ? (options.precision ?? "int8") : "float32";
   const workers = device === "gpu" ? 1 : Math.min(threads, MOST_WORKERS);
   const run = { output, maxTokens, layer, device, precision, threads: Math.floor(threads / workers) };
   disableTelemetry();
   const pool = new Piscina<EncoderInput[], WorkerReply>({
     filename: WORKER,
-    workerData: { folder, bert, options: run } satisfies WorkerSetup,
+    workerData: { folder, transformer, options: run } satisfies WorkerSetup,
     minThreads: 0,
     maxThreads: workers,
     idleTimeout: Infinity,

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { copyFile, mkdir, readFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { InputError } from "../engine/errors.js";
+import { isSupported } from "./architectures/index.js";
 
 export const CONFIG = "config.json";
 export const TOKENIZER = "tokenizer.json";
@@ -10,8 +11,6 @@ export const SAFETENSORS = "model.safetensors";
 export const ONNX = "onnx/model.onnx";
 export const ONNX_DATA = "onnx/model.onnx_data";
 export const TOKENIZER_FILES = [TOKENIZER, TOKENIZER_CONFIG];
-
-const BERT_TYPES = ["bert", "roberta", "xlm-roberta"];
 
 export async function readJson<T>(folder: string, file: string): Promise<T> {
   const path = join(folder, file);
@@ -24,9 +23,7 @@ export async function readJson<T>(folder: string, file: string): Promise<T> {
 
 /** Whether our own graphs compute this architecture. The others run from their ONNX file. */
 export async function isBert(folder: string): Promise<boolean> {
-  const config = await readJson<Record<string, string | undefined>>(folder, CONFIG);
-  const { model_type: type = "", hidden_act: activation = "gelu", position_embedding_type: positions } = config;
-  return BERT_TYPES.includes(type) && activation === "gelu" && (positions ?? "absolute") === "absolute";
+  return isSupported(await readJson(folder, CONFIG));
 }
 
 /** The file that the encoder in `folder` runs from, if it has one. */

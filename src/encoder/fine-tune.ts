@@ -7,15 +7,17 @@ import { differentiate } from "../tensor/differentiate.js";
 import { Graph, type Value } from "../tensor/graph.js";
 import { seeded } from "../tensor/random.js";
 import type { Device, Feeds } from "../tensor/runtime.js";
-import { readSafetensors, writeSafetensors } from "../tensor/safetensors.js";
 import { underPrefix, type Weights, withPrefix } from "../tensor/tensor.js";
-import { type Bert, loadBert, tokenLimit } from "./bert.js";
-import { exportBert } from "./bert-export.js";
-import { openBertNetwork } from "./bert-inference.js";
-import { packBatch, trainableBert } from "./bert-training.js";
+import { ARCHITECTURE_NAMES } from "./architectures/index.js";
+import { type Checkpoint, type Epoch, loadCheckpoint, saveCheckpoint } from "./checkpoint.js";
+import { exportTransformer } from "./export.js";
 import { SAFETENSORS, weightsFile } from "./files.js";
+import { openNetwork } from "./inference.js";
+import { packBatch } from "./packing.js";
 import { runByLength } from "./run.js";
-import { loadTokenizer } from "./tokenizer.js";
+import { loadTokenizer, type Tokenize } from "./tokenizer.js";
+import { type TunedOutput, trainable } from "./training.js";
+import { loadTransformer, type Transformer, tokenLimit, weightNames } from "./transformer.js";
 import { type EncoderInput, HEAD, type OnProgress, type RunOptions, type Tokens } from "./types.js";
 
 const CHECKPOINT_EVERY_MS = 120_000;
@@ -24,13 +26,13 @@ const CHECKPOINT_EVERY_MS = 120_000;
 export interface Objective {
   /** The starting weights of the layers on top of the encoder. */
   head: Weights;
-  /** From the first-token vectors of a batch's inputs. */
-  loss(vectors: Value): Value;
+  /** From each copy's `output` for a batch's inputs. */
+  loss(encoded: Value[]): Value;
   /** The same for the same epoch, and equally many in each. */
   batches(epoch: number): { inputs: EncoderInput[]; feeds: Feeds }[];
   devInputs: EncoderInput[];
-  /** From 0 to 1, higher being better. */
-  devScore(vectors: Float32Array[], head: Weights): number;
+  /** From each copy's vectors for `devInputs`. From 0 to 1, higher being better. */
+  devScore(vectors: Float32Array[][], head: Weights): number | Promise<number>;
 }
 
 export interface FineTuneOptions {
@@ -38,9 +40,19 @@ export interface FineTuneOptions {
   base: string;
   /** Holds this run's checkpoints and its result. A run that finds its own there goes on from them. */
   folder: string;
-  objective(bert: Bert): Objective;
+  /** How many copies of the encoder are tuned together. Default: 1. */
+  copies?: number;
+  /** Default: `first`. */
+  output?: TunedOutput;
+  objective(transformer: Transformer, tokenize: Tokenize): Objective;
   epochs: number;
   rate: number;
+  /** Default: `rate`. */
+  headRate?: number;
+  /** Default: 0.01. */
+  weightDecay?: number;
+  /** Above 0, the embeddings and this share of the layers, from the lowest up, stay as they are. */
+  frozenShare?: number;
   maxTokens: number;
   seed: number;
   device: Device;
@@ -50,40 +62,50 @@ export interface FineTuneOptions {
 }
 
 export interface FineTuned {
-  /** A standard model folder, with the weights of the best epoch. */
-  encoder: string;
+  /** A standard model folder for each copy, with the weights of the best epoch. */
+  encoders: string[];
   head: Weights;
-  epochs: { loss: number; devScore: number }[];
+  epochs: Epoch[];
 }
 
-interface State {
-  weights: Weights;
-  moments: Weights;
-  step: number;
-  /** Summed over the epoch in hand. */
-  loss: number;
-  epochs: FineTuned["epochs"];
+function prefixesOf({ copies = 1 }: FineTuneOptions): string[] {
+  return Array.from({ length: copies }, (_, at) => `copy${at + 1}.`);
 }
 
-async function saveState(path: string, { weights, moments, ...counters }: State): Promise<void> {
-  const tensors = { ...withPrefix("weights.", weights), ...withPrefix("moments.", moments) };
-  await writeSafetensors(path, { weights: tensors, metadata: { counters: JSON.stringify(counters) } });
+/** Each copy's own start for the weights that learn. */
+function startingWeights({ config, weights }: Transformer, options: FineTuneOptions): Weights {
+  const { frozenShare = 0 } = options;
+  const names = weightNames(config);
+  const lowest = new RegExp(`\\.layers?\\.${Math.floor(frozenShare * config.num_hidden_layers)}\\.`);
+  const learning = frozenShare > 0 ? names.slice(names.findIndex((name) => lowest.test(name))) : names;
+  const copies = prefixesOf(options).flatMap((prefix, at) =>
+    learning.map((name) => [prefix + name, at > 0 ? structuredClone(weights[name]) : weights[name]]),
+  );
+  return Object.fromEntries(copies);
 }
 
-async function loadState(path: string): Promise<State> {
-  const { weights: tensors, metadata } = await readSafetensors(path);
-  const [weights, moments] = [underPrefix("weights.", tensors), underPrefix("moments.", tensors)];
-  return { weights, moments, ...JSON.parse(metadata.counters) };
+/** Each copy whole, with what it has learned. */
+function copiesOf({ config, weights }: Transformer, learned: Weights, options: FineTuneOptions): Transformer[] {
+  return prefixesOf(options).map((prefix) => ({ config, weights: { ...weights, ...underPrefix(prefix, learned) } }));
 }
 
 /** Encodes as `predict` will, with the weights in hand. */
-async function encodeNow(bert: Bert, sequences: Tokens[], options: FineTuneOptions): Promise<Float32Array[]> {
-  const run: RunOptions = { ...options, output: "first", precision: options.device === "cpu" ? "int8" : "float32" };
-  const network = await openBertNetwork(bert, run);
-  return runByLength(network, sequences, run).finally(network.close);
+async function encodeNow(
+  copies: Transformer[],
+  sequences: Tokens[],
+  options: FineTuneOptions,
+): Promise<Float32Array[][]> {
+  const { output = "first", device } = options;
+  const run: RunOptions = { ...options, output, precision: device === "cpu" ? "int8" : "float32" };
+  const vectors: Float32Array[][] = [];
+  for (const copy of copies) {
+    const network = await openNetwork(copy, run);
+    vectors.push(await runByLength(network, sequences, run).finally(network.close));
+  }
+  return vectors;
 }
 
-function describe({ loss, epochs }: State, stepsInEpoch: number, options: FineTuneOptions): string {
+function describe({ loss, epochs }: Checkpoint, stepsInEpoch: number, options: FineTuneOptions): string {
   const last = epochs.at(-1);
   const epoch = `epoch ${epochs.length + Math.sign(stepsInEpoch)} of ${options.epochs}`;
   const meanLoss = stepsInEpoch === 0 && last ? last.loss : loss / stepsInEpoch;
@@ -92,21 +114,24 @@ function describe({ loss, epochs }: State, stepsInEpoch: number, options: FineTu
 
 /** Trains to the last epoch, leaving the best epoch's weights at `paths.best`. */
 async function runEpochs(
-  bert: Bert,
+  base: Transformer,
   paths: { latest: string; best: string },
   options: FineTuneOptions,
-): Promise<State> {
-  const { config } = bert;
-  const objective = options.objective(bert);
+): Promise<Checkpoint> {
+  const { config } = base;
+  const { output = "first", rate, headRate = rate, weightDecay = 0.01 } = options;
   const tokenize = await loadTokenizer(options.base, Math.min(options.maxTokens, tokenLimit(config)));
-  const state: State = existsSync(paths.latest)
-    ? await loadState(paths.latest)
-    : { weights: { ...bert.weights, ...objective.head }, moments: {}, step: 0, loss: 0, epochs: [] };
-  const { weights, moments, epochs } = state;
-  const model = await differentiate(objective.loss(trainableBert(new Graph(), bert)), options);
+  const [objective, prefixes] = [options.objective(base, tokenize), prefixesOf(options)];
+  const state: Checkpoint = existsSync(paths.latest)
+    ? await loadCheckpoint(paths.latest)
+    : { weights: { ...startingWeights(base, options), ...objective.head }, moments: {}, step: 0, loss: 0, epochs: [] };
+  const { moments, epochs } = state;
+  const weights = Object.assign({}, ...prefixes.map((prefix) => withPrefix(prefix, base.weights)), state.weights);
+  const graph = new Graph((parameter) => parameter in state.weights);
+  const model = await differentiate(objective.loss(trainable(graph, { config, weights }, output, prefixes)), options);
   let savedAt = performance.now();
   const checkpoint = async (): Promise<void> => {
-    await saveState(paths.latest, state);
+    await saveCheckpoint(paths.latest, state);
     savedAt = performance.now();
   };
 
@@ -122,18 +147,19 @@ async function runEpochs(
       report();
       for (const { inputs, feeds } of batches.slice(stepsInEpoch())) {
         const step = ++state.step;
-        const batch = packBatch(config, inputs.map(tokenize), seeded(options.seed, "dropout", step));
+        const batch = packBatch(config, inputs.map(tokenize), seeded(options.seed, "dropout", step), prefixes);
         const { loss, gradients } = await model.run(weights, { ...batch, feeds: { ...batch.feeds, ...feeds } });
-        const rate = options.rate * warmUpThenDecay(step, total);
-        adamW(weights, moments, gradients, { step, rate, weightDecay: 0.01, maxNorm: 1 });
+        const rateOf = (name: string): number =>
+          (name in objective.head ? headRate : rate) * warmUpThenDecay(step, total);
+        adamW(weights, moments, gradients, { step, rateOf, weightDecay, maxNorm: 1 });
         state.loss += loss;
         if (performance.now() - savedAt > CHECKPOINT_EVERY_MS) await checkpoint();
         if (stepsInEpoch() < batches.length) report();
       }
-      const vectors = await encodeNow({ config, weights }, objective.devInputs.map(tokenize), options);
-      const devScore = objective.devScore(vectors, weights);
+      const vectors = await encodeNow(copiesOf(base, weights, options), objective.devInputs.map(tokenize), options);
+      const devScore = await objective.devScore(vectors, weights);
       const isBest = epochs.every((earlier) => devScore >= earlier.devScore);
-      if (isBest) await saveState(paths.best, { ...state, moments: {} });
+      if (isBest) await saveCheckpoint(paths.best, { ...state, moments: {} });
       epochs.push({ loss: state.loss / batches.length, devScore });
       state.loss = 0;
       await checkpoint();
@@ -145,25 +171,27 @@ async function runEpochs(
   }
 }
 
-/** Trains a BERT, RoBERTa or XLM-R encoder end to end, and keeps the epoch with the best dev score. */
+/** Trains an encoder end to end, and keeps the epoch with the best dev score. */
 export async function fineTune(options: FineTuneOptions): Promise<FineTuned> {
   const { base, folder } = options;
   if ((await weightsFile(base)) !== SAFETENSORS) {
     throw new InputError(
-      `Only BERT, RoBERTa and XLM-R encoders with ${SAFETENSORS} can be fine-tuned, and ${base} is not one. ` +
+      `Only ${ARCHITECTURE_NAMES} encoders with ${SAFETENSORS} can be fine-tuned, and ${base} is not one. ` +
         "Give --encoder another, or use this one frozen with --preset fast.",
     );
   }
   const [latest, best, result] = ["latest", "best", "result"].map((name) => join(folder, `${name}.safetensors`));
-  const encoder = join(folder, "encoder");
+  const encoders = prefixesOf(options).map((_, at) => join(folder, `encoder-${at + 1}`));
   if (!existsSync(result)) {
-    const bert = await loadBert(base);
-    const state = await runEpochs(bert, { latest, best }, options);
-    const { weights } = await loadState(best);
-    await exportBert({ config: bert.config, weights }, base, encoder);
-    await saveState(result, { ...state, weights: withPrefix(HEAD, underPrefix(HEAD, weights)), moments: {} });
+    const transformer = await loadTransformer(base);
+    const state = await runEpochs(transformer, { latest, best }, options);
+    const { weights } = await loadCheckpoint(best);
+    for (const [at, copy] of copiesOf(transformer, weights, options).entries()) {
+      await exportTransformer(copy, base, encoders[at]);
+    }
+    await saveCheckpoint(result, { ...state, weights: withPrefix(HEAD, underPrefix(HEAD, weights)), moments: {} });
     await Promise.all([rm(latest), rm(best)]);
   }
-  const { weights: head, epochs } = await loadState(result);
-  return { encoder, head, epochs };
+  const { weights: head, epochs } = await loadCheckpoint(result);
+  return { encoders, head, epochs };
 }

@@ -1,24 +1,24 @@
 // ONNX Runtime blocks the thread that calls it, so encoding runs here.
 import { workerData } from "piscina";
-import type { Bert } from "./bert.js";
-import { openBertNetwork } from "./bert-inference.js";
+import { openNetwork } from "./inference.js";
 import { runByLength } from "./run.js";
 import { loadTokenizer, type Tokenize } from "./tokenizer.js";
+import type { Transformer } from "./transformer.js";
 import type { Encoded, EncoderInput, Network, RunOptions } from "./types.js";
 
 export interface WorkerSetup {
   folder: string;
   /** Absent where the encoder runs from its ONNX file. */
-  bert?: Bert;
+  transformer?: Transformer;
   options: RunOptions;
 }
 
 /** An error's class does not survive the way to the main thread, so its name travels with it. */
 export type WorkerReply = Encoded[] | { name: string; message: string };
 
-async function start({ folder, bert, options }: WorkerSetup): Promise<[Network, Tokenize]> {
-  const network = bert
-    ? await openBertNetwork(bert, options)
+async function start({ folder, transformer, options }: WorkerSetup): Promise<[Network, Tokenize]> {
+  const network = transformer
+    ? await openNetwork(transformer, options)
     : await (await import("./onnx-network.js")).openOnnxNetwork(folder, options);
   return [network, await loadTokenizer(folder, Math.min(options.maxTokens, network.maxTokens))];
 }

@@ -1,5 +1,6 @@
-import { type Bert, CLASSIFIER } from "../encoder/bert.js";
+import { CLASSIFIER } from "../encoder/architectures/architecture.js";
 import type { Objective } from "../encoder/fine-tune.js";
+import type { Transformer } from "../encoder/transformer.js";
 import { type EncoderInput, HEAD } from "../encoder/types.js";
 import { macroF1 } from "../evaluation/scores.js";
 import { applyDense, crossEntropy, dense } from "../tensor/layers.js";
@@ -22,7 +23,7 @@ export interface StanceExample {
 }
 
 /** An inference model's own classifier is a head start. Any other encoder gets a new one. */
-function startingHead({ config, weights }: Bert, seed: number): Weights {
+function startingHead({ config, weights }: Transformer, seed: number): Weights {
   const [outputs, width, random] = [nliOutputs(config), config.hidden_size, seeded(seed, "classifier")];
   const given = (layer: string, part: string) => weights[`${layer}.${part}`];
   return {
@@ -36,12 +37,17 @@ function startingHead({ config, weights }: Bert, seed: number): Weights {
 }
 
 /** Three-way cross-entropy on the first token's vector. The dev score is macro F1. */
-export function stanceObjective(bert: Bert, train: StanceExample[], dev: StanceExample[], seed: number): Objective {
-  const head = startingHead(bert, seed);
+export function stanceObjective(
+  transformer: Transformer,
+  train: StanceExample[],
+  dev: StanceExample[],
+  seed: number,
+): Objective {
+  const head = startingHead(transformer, seed);
   const size = Math.max(SMALLEST_BATCH, Math.min(BATCH, Math.floor(train.length / FEWEST_STEPS)));
   return {
     head,
-    loss: (vectors) =>
+    loss: ([vectors]) =>
       crossEntropy(dense(tanh(dense(vectors, head, HIDDEN)), head, OUTPUT), vectors.graph.input("targets", [ANY, 3])),
     batches: (epoch) =>
       evenPieces(shuffled(train, seeded(seed, "epoch", epoch)), size).map((batch) => {
@@ -50,7 +56,7 @@ export function stanceObjective(bert: Bert, train: StanceExample[], dev: StanceE
         return { inputs: batch.map(({ input }) => input), feeds: { targets } };
       }),
     devInputs: dev.map(({ input }) => input),
-    devScore(vectors, trained) {
+    devScore([vectors], trained) {
       const logits = vectors.map((vector) =>
         applyDense(applyDense(vector, trained, HIDDEN).map(Math.tanh), trained, OUTPUT),
       );

@@ -10,7 +10,7 @@ const WARM_UP_SHARE = 0.1;
 export interface AdamStep {
   /** Counted from 1. */
   step: number;
-  rate: number;
+  rateOf(parameter: string): number;
   /** Applied to matrices, not to biases and gains. */
   weightDecay: number;
   /** Gradients that are longer than this, all together, are scaled down to it. */
@@ -40,7 +40,7 @@ function update(
 
 /** One step of AdamW, in place. `moments` starts empty. A table's rows without a gradient stay as they are. */
 export function adamW(weights: Weights, moments: Weights, gradients: readonly Gradient[], options: AdamStep): void {
-  const { step, rate, weightDecay, maxNorm } = options;
+  const { step, rateOf, weightDecay, maxNorm } = options;
   const norm = Math.sqrt(total(gradients.map(({ data }) => dot(data, data))));
   if (!Number.isFinite(norm))
     throw new Error("Training diverged: a gradient is not finite. Try a lower learning rate.");
@@ -48,7 +48,7 @@ export function adamW(weights: Weights, moments: Weights, gradients: readonly Gr
   const correction = Math.sqrt(1 - BETA2 ** step);
 
   for (const { parameter, offset, data } of gradients) {
-    const { dims } = weights[parameter];
+    const [{ dims }, rate] = [weights[parameter], rateOf(parameter)];
     moments[`first.${parameter}`] ??= zeros(...dims);
     moments[`second.${parameter}`] ??= zeros(...dims);
     const state = [weights[parameter], moments[`first.${parameter}`], moments[`second.${parameter}`]];

@@ -19,15 +19,24 @@ export class Graph {
   readonly onnx = new OnnxWriter();
   readonly parameters = new Map<string, Value>();
   readonly #tape: [output: string, pullbacks: Pullback[]][] = [];
+  readonly #inputs = new Map<string, Value>();
+  readonly #learns: (parameter: string) => boolean;
 
-  /** Numbers that come with each batch. */
-  input(name: string, dims: readonly number[]): Value {
-    return this.record(this.onnx.input(name, dims), dims);
+  /** Parameters that `learns` turns down get no gradient. */
+  constructor(learns: (parameter: string) => boolean = () => true) {
+    this.#learns = learns;
+  }
+
+  /** Numbers that come with each batch. The same name gives the same value. */
+  input(name: string, dims: readonly number[], type = DataType.FLOAT): Value {
+    const value = this.#inputs.get(name) ?? this.record(this.onnx.input(name, dims, type), dims);
+    this.#inputs.set(name, value);
+    return value;
   }
 
   /** Row numbers that come with each batch. */
   indices(name: string, dims: readonly number[]): Value {
-    return this.record(this.onnx.input(name, dims, DataType.INT32), dims);
+    return this.input(name, dims, DataType.INT32);
   }
 
   constant(tensor: Tensor): Value {
@@ -35,7 +44,7 @@ export class Graph {
   }
 
   parameter(name: string, dims: readonly number[]): Value {
-    const value = this.parameters.get(name) ?? { ...this.input(name, dims), learns: true };
+    const value = this.parameters.get(name) ?? { ...this.input(name, dims), learns: this.#learns(name) };
     this.parameters.set(name, value);
     return value;
   }

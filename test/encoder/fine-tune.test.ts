@@ -19,13 +19,14 @@ function tune(name: string, options: Partial<FineTuneOptions> = {}): Promise<Fin
   return fineTune({
     base: tinyModel("roberta"),
     folder: path(name),
-    objective: (bert) => stanceObjective(bert, examples, examples, 1),
+    objective: (transformer) => stanceObjective(transformer, examples, examples, 1),
     ...{ epochs: 3, rate: 0.01, maxTokens: 128, seed: 1, device: "cpu", threads: 1, task: name },
     ...options,
   });
 }
 
-const weightsOf = ({ encoder }: FineTuned): Promise<string> => readFile(join(encoder, "model.safetensors"), "base64");
+const weightsOf = ({ encoders: [encoder] }: FineTuned): Promise<string> =>
+  readFile(join(encoder, "model.safetensors"), "base64");
 
 async function firstVectors(folder: string) {
   const encoder = await openEncoder(folder, { output: "first", precision: "float32" });
@@ -52,8 +53,8 @@ test("a run that was stopped goes on from its checkpoint, to the same weights", 
 test("the best epoch is kept, not the last", async () => {
   const [scores, heads] = [[0.2, 0.9, 0.5], [] as Float32Array[]];
   const { head } = await tune("best", {
-    objective: (bert) => ({
-      ...stanceObjective(bert, examples, [], 1),
+    objective: (transformer) => ({
+      ...stanceObjective(transformer, examples, [], 1),
       devScore: (_, trained) => scores[heads.push(trained["head.output.bias"].data.slice()) - 1],
     }),
   });
@@ -61,24 +62,31 @@ test("the best epoch is kept, not the last", async () => {
   expect(heads[2]).not.toEqual(heads[1]);
 });
 
-test.each(TINY_MODELS)("transformers.js loads a tuned %s, and agrees on a padded batch", async (kind) => {
-  const { encoder: folder } = await tune(kind, { base: tinyModel(kind), epochs: 1 });
-  const ours = await firstVectors(folder);
-  const longest = Math.max(...ours.map(({ ids }) => ids.length));
-  const padded = (value: (ids: number[], at: number) => number): Tensor => {
-    const values = ours.flatMap(({ ids }) => Array.from({ length: longest }, (_, at) => BigInt(value(ids, at))));
-    return new Tensor("int64", values, [ours.length, longest]);
-  };
-  const model = await AutoModel.from_pretrained(folder, { dtype: "fp32", local_files_only: true });
-  const { last_hidden_state: theirs } = await model({
-    input_ids: padded((ids, at) => ids[at] ?? 1),
-    attention_mask: padded((ids, at) => Number(at < ids.length)),
-  });
-  for (const [at, { vector }] of ours.entries()) expect(largestGap(vector, theirs[at][0].data)).toBeLessThan(1e-5);
-});
+test.each(TINY_MODELS.filter((kind) => kind !== "bart"))(
+  "transformers.js loads a tuned %s, and agrees on a padded batch",
+  async (kind) => {
+    const {
+      encoders: [folder],
+    } = await tune(kind, { base: tinyModel(kind), epochs: 1 });
+    const ours = await firstVectors(folder);
+    const longest = Math.max(...ours.map(({ ids }) => ids.length));
+    const padded = (value: (ids: number[], at: number) => number): Tensor => {
+      const values = ours.flatMap(({ ids }) => Array.from({ length: longest }, (_, at) => BigInt(value(ids, at))));
+      return new Tensor("int64", values, [ours.length, longest]);
+    };
+    const model = await AutoModel.from_pretrained(folder, { dtype: "fp32", local_files_only: true });
+    const { last_hidden_state: theirs } = await model({
+      input_ids: padded((ids, at) => ids[at] ?? 1),
+      attention_mask: padded((ids, at) => Number(at < ids.length)),
+    });
+    for (const [at, { vector }] of ours.entries()) expect(largestGap(vector, theirs[at][0].data)).toBeLessThan(1e-5);
+  },
+);
 
 test("an encoder that comes only as ONNX runs frozen, and cannot be tuned", async () => {
-  const { encoder: folder } = await tune("exported", { epochs: 1 });
+  const {
+    encoders: [folder],
+  } = await tune("exported", { epochs: 1 });
   await cp(folder, path("onnx-only"), { recursive: true });
   await rm(path("onnx-only", "model.safetensors"));
   const [ours, theirs] = [await firstVectors(folder), await firstVectors(path("onnx-only"))];

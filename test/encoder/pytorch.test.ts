@@ -1,14 +1,16 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { CLASSIFIER, loadBert, standardName } from "../../src/encoder/bert.js";
-import { packBatch, trainableBert } from "../../src/encoder/bert-training.js";
+import { CLASSIFIER } from "../../src/encoder/architectures/architecture.js";
+import { architectureOf } from "../../src/encoder/architectures/index.js";
 import { openEncoder } from "../../src/encoder/index.js";
+import { packBatch } from "../../src/encoder/packing.js";
 import { loadTokenizer } from "../../src/encoder/tokenizer.js";
+import { classifierActivation, trainable } from "../../src/encoder/training.js";
+import { loadTransformer } from "../../src/encoder/transformer.js";
 import type { EncoderInput } from "../../src/encoder/types.js";
 import { differentiate } from "../../src/tensor/differentiate.js";
 import { Graph } from "../../src/tensor/graph.js";
 import { crossEntropy, dense } from "../../src/tensor/layers.js";
-import { tanh } from "../../src/tensor/ops.js";
 import { seeded } from "../../src/tensor/random.js";
 import type { Device } from "../../src/tensor/runtime.js";
 import { readSafetensors } from "../../src/tensor/safetensors.js";
@@ -26,7 +28,7 @@ interface Expected {
 }
 
 const CASES: [string, Device][] = TINY_MODELS.map((kind) => [kind, "cpu"]);
-if (hasWebGpu) CASES.push(["roberta", "gpu"]);
+if (hasWebGpu) CASES.push(["roberta", "gpu"], ["deberta-v2", "gpu"], ["bart", "gpu"]);
 
 describe.each(CASES)("a tiny %s on the %s gives what PyTorch gives", async (kind, device) => {
   const folder = tinyModel(kind);
@@ -46,12 +48,14 @@ describe.each(CASES)("a tiny %s on the %s gives what PyTorch gives", async (kind
   });
 
   test("the loss and every gradient of a packed batch", async () => {
-    const { config, weights } = await loadBert(folder);
+    const { config, weights } = await loadTransformer(folder);
+    const { standardName } = architectureOf(config);
     const noDropout = { ...config, hidden_dropout_prob: 0, attention_probs_dropout_prob: 0 };
     const targets = zeros(expected.targets.length, 3);
     for (const [at, target] of expected.targets.entries()) targets.data[at * 3 + target] = 1 / expected.targets.length;
     const graph = new Graph();
-    const hidden = tanh(dense(trainableBert(graph, { config: noDropout, weights }), weights, CLASSIFIER.dense));
+    const [vectors] = trainable(graph, { config: noDropout, weights }, "first");
+    const hidden = classifierActivation(config)(dense(vectors, weights, CLASSIFIER.dense));
     const model = await differentiate(
       crossEntropy(dense(hidden, weights, CLASSIFIER.output), graph.constant(targets)),
       { device },

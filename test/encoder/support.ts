@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { afterAll } from "vitest";
 
-export const TINY_MODELS = ["bert", "roberta", "xlm-roberta"];
+export const TINY_MODELS = ["bert", "roberta", "xlm-roberta", "deberta-v2", "bart"];
 
 /** The folder of a tiny random inference model, which `fixtures/make.py` wrote. */
 export function tinyModel(kind: string): string {

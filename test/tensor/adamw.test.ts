@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { adamW, warmUpThenDecay } from "../../src/tensor/adamw.js";
 import { largestGap } from "../encoder/support.js";
 
-const OPTIONS = { rate: 0.1, weightDecay: 0.1, maxNorm: 1 };
+const OPTIONS = { rateOf: () => 0.1, weightDecay: 0.1, maxNorm: 1 };
 const gradient = (parameter: string, values: number[], offset = 0) => ({
   parameter,
   offset,

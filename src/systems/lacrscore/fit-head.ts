@@ -58,7 +58,7 @@ async function descend(
       const { gradients } = await model.run(weights, headBatch(weights, runs, claims, Math.min(1, (2 * step) / steps)));
       adamW(weights, moments, gradients, {
         step,
-        rate: RATE * warmUpThenDecay(step, steps),
+        rateOf: () => RATE * warmUpThenDecay(step, steps),
         weightDecay: 0,
         maxNorm: 1,
       });

@@ -1,6 +1,7 @@
 // Section 4.4 as printed: the margin loss of equation 7, through the encoder, the projections and the link model.
-import type { Bert } from "../../encoder/bert.js";
+
 import type { Objective } from "../../encoder/fine-tune.js";
+import type { Transformer } from "../../encoder/transformer.js";
 import { linkScore } from "../../engine/js.js";
 import { postWidth } from "../../engine/link-models.js";
 import { NONE } from "../../evaluation/scores.js";
@@ -75,7 +76,7 @@ export interface MarginOptions extends Shape {
 }
 
 /** The dev score is the share of links between dev posts whose true relation scores higher than the other. */
-export function marginObjective({ config }: Bert, options: MarginOptions): Objective {
+export function marginObjective({ config }: Transformer, options: MarginOptions): Objective {
   const { model, dim, claims, seed } = options;
   const head = newHead(options, config.hidden_size, 0.02, seeded(seed, "head"));
   const runsOf = (posts: readonly LinkExample[], random: Random): LinkExample[][] =>
@@ -88,7 +89,7 @@ export function marginObjective({ config }: Bert, options: MarginOptions): Objec
 
   return {
     head,
-    loss(vectors) {
+    loss([vectors]) {
       const { graph } = vectors;
       const picked = (name: string): Value => matmul(graph.input(name, [ANY, ANY]), vectors);
       const posts = reshape(dense(picked("pickPosts"), head, POST), [ANY, RUN, postWidth(model, dim)]);
@@ -101,7 +102,7 @@ export function marginObjective({ config }: Bert, options: MarginOptions): Objec
       return evenPieces(runsOf(options.train, random), RUNS).map((runs) => batchOf(runs, claims, random));
     },
     devInputs: [...claims, ...devRuns.flat().map(({ text }) => text)].map((text) => ({ text })),
-    devScore(vectors, trained) {
+    devScore([vectors], trained) {
       let next = claims.length;
       const right = devRuns.flatMap((run) => {
         const { agree, disagree } = relationsOf(applyDense(vectors[run[0].claim], trained, CLAIM));

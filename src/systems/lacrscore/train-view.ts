@@ -1,8 +1,8 @@
 import { join } from "node:path";
-import type { Bert } from "../../encoder/bert.js";
 import { copyEncoder } from "../../encoder/files.js";
 import { type FineTuned, fineTune, type Objective } from "../../encoder/fine-tune.js";
 import { locateEncoder } from "../../encoder/locate.js";
+import type { Transformer } from "../../encoder/transformer.js";
 import type { Precision } from "../../encoder/types.js";
 import { hashOf } from "../hash.js";
 import { stanceObjective } from "../stance-objective.js";
@@ -41,10 +41,10 @@ function tune(
   const { seed, ke: model, dim } = settings;
   const examples = (posts: Numbered[]) =>
     posts.map(({ text, claim, truth }) => ({ input: inputOf(plan.kind, { text, claim: data.claims[claim] }), truth }));
-  const objective = (bert: Bert): Objective =>
+  const objective = (transformer: Transformer): Objective =>
     plan.kind === "paper"
-      ? marginObjective(bert, { ...data, model, dim, seed })
-      : stanceObjective(bert, examples(data.train), examples(data.dev), seed);
+      ? marginObjective(transformer, { ...data, model, dim, seed })
+      : stanceObjective(transformer, examples(data.train), examples(data.dev), seed);
   // A checkpoint serves only a run that would have made the same one.
   const folder = join(checkpoints, hashOf([plan, data, seed, runtime.device, plan.kind === "paper" && [model, dim]]));
   const task = `Tuning ${plan.encoder}`;
@@ -57,7 +57,7 @@ export async function trainView(plan: ViewPlan, data: Data, folder: string, job:
   const { kind } = plan;
   const base = await locateEncoder(plan.encoder, runtime.onProgress);
   const tuned = kind === "frozen" ? undefined : await tune(plan, base, data, job);
-  await copyEncoder(tuned?.encoder ?? base, folder);
+  await copyEncoder(tuned?.encoders[0] ?? base, folder);
 
   const posts = [...data.train, ...data.dev];
   const encoder = await openViewEncoder(kind, folder, runtime);

@@ -1,0 +1,62 @@
+// A training batch's tokens are packed end to end, so the linear layers, which are nearly all the work, never see
+// padding. Only attention lays them out by sequence.
+import type { Batch } from "../tensor/differentiate.js";
+import { dropoutFeeds } from "../tensor/dropout.js";
+import { total } from "../tensor/lists.js";
+import type { Random } from "../tensor/random.js";
+import type { Feeds } from "../tensor/runtime.js";
+import { zeros } from "../tensor/tensor.js";
+import { type Config, MASKED } from "./architectures/architecture.js";
+import { DISTANCES, distanceRows, mirroredOrder } from "./architectures/deberta.js";
+import { architectureOf } from "./architectures/index.js";
+import type { Tokens } from "./types.js";
+
+const NOWHERE = -1;
+
+/** What `pickRows` takes to pick these from so many rows: `name`, and `name inverse`. */
+function picking(name: string, picks: ArrayLike<number>, rows: number, dims = [picks.length]): Feeds {
+  const [data, inverse] = [Int32Array.from(picks), new Int32Array(rows).fill(NOWHERE)];
+  for (let at = 0; at < data.length; at++) if (data[at] !== NOWHERE) inverse[data[at]] = at;
+  return { [name]: { data, dims }, [`${name} inverse`]: { data: inverse, dims: [rows] } };
+}
+
+/** The inputs of `trainable`'s graph. Each of `prefixes` stands for a copy of the model. */
+export function packBatch(config: Config, sequences: readonly Tokens[], random: Random, prefixes = [""]): Batch {
+  const heads = config.num_attention_heads;
+  const lengths = sequences.map(({ ids }) => ids.length);
+  const [count, longest, tokens] = [lengths.length, Math.max(...lengths), total(lengths)];
+  const starts = lengths.map((_, at) => total(lengths.slice(0, at)));
+  const places = [...Array(longest).keys()];
+  const padded = lengths.flatMap((length, at) =>
+    places.map((place) => (place < length ? starts[at] + place : NOWHERE)),
+  );
+  const byHead = new Int32Array(heads * padded.length).map((_, at) => {
+    const token = padded[at % padded.length];
+    return token === NOWHERE ? NOWHERE : token * heads + Math.floor(at / padded.length);
+  });
+  const lasts = starts.map((start, at) => start + lengths[at] - 1);
+  const rotated = starts.flatMap((start, at) => [lasts[at], ...places.slice(0, lengths[at] - 1).map((p) => start + p)]);
+  const later = zeros(longest, longest);
+  for (const place of places) later.data.fill(MASKED, place * longest + place + 1, (place + 1) * longest);
+
+  const rows = architectureOf(config).embeddingRows(config, sequences);
+  if (config.position_buckets) rows[DISTANCES] = distanceRows(config, longest);
+  return {
+    rows: Object.fromEntries(prefixes.flatMap((prefix) => Object.entries(rows).map(([name, r]) => [prefix + name, r]))),
+    feeds: {
+      ...picking("padded", padded, tokens, [count, longest]),
+      ...picking("by head", byHead, tokens * heads, [heads, count, longest]),
+      ...picking("first", starts, tokens),
+      ...picking("last", lasts, tokens),
+      ...picking("rotated", rotated, tokens),
+      ...picking("mirrored", mirroredOrder(longest), 2 * longest),
+      padding: {
+        data: Float32Array.from(padded, (token) => (token === NOWHERE ? MASKED : 0)),
+        dims: [count, 1, longest],
+      },
+      later,
+      ...dropoutFeeds("hiddenDropout", tokens, random),
+      ...dropoutFeeds("attentionDropout", byHead.length, random),
+    },
+  };
+}

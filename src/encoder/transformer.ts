@@ -1,0 +1,53 @@
+import { join } from "node:path";
+import { InputError } from "../engine/errors.js";
+import { type Memory, readSafetensors } from "../tensor/safetensors.js";
+import type { Weights } from "../tensor/tensor.js";
+import { CLASSIFIER, type Config, type RawConfig, type Steps } from "./architectures/architecture.js";
+import { DISTANCES, DISTANCES_NORM } from "./architectures/deberta.js";
+import { architectureOf } from "./architectures/index.js";
+import { CONFIG, readJson, SAFETENSORS } from "./files.js";
+
+/** A model that our own graphs compute. It is plain data, so that it can pass to a worker. */
+export interface Transformer {
+  config: Config;
+  weights: Weights;
+}
+
+const partsOf = (...layers: string[]): string[] => layers.flatMap((layer) => [`${layer}.weight`, `${layer}.bias`]);
+
+/** The names of the weights that the model's steps use, in their order. */
+export function weightNames(config: Config): string[] {
+  const names = new Set<string>();
+  const use = (used: string[]): void => {
+    for (const name of used) names.add(name);
+  };
+  const steps: Steps<void> = {
+    rows: (table) => use([table]),
+    embed: (_, norm) => use(partsOf(norm)),
+    pick: () => {},
+    rotate: () => {},
+    attend: (_queries, _x, { query, key, value, relative }) =>
+      use([...(relative ? [DISTANCES, ...partsOf(DISTANCES_NORM)] : []), ...partsOf(query, key, value)]),
+    expand: (_, dense) => use(partsOf(dense)),
+    merge: (_x, _residual, dense, norm) => use(partsOf(dense, norm)),
+  };
+  architectureOf(config).forward(steps, config, { layers: config.num_hidden_layers, pooled: true });
+  return [...names];
+}
+
+export async function loadTransformer(folder: string, memory?: Memory): Promise<Transformer> {
+  const raw = await readJson<RawConfig>(folder, CONFIG);
+  const { configOf, standardName } = architectureOf(raw);
+  const [config, path] = [configOf(raw), join(folder, SAFETENSORS)];
+  const inFile = Object.entries((await readSafetensors(path, memory)).weights);
+  const found = new Map(inFile.map(([name, tensor]) => [standardName(name), tensor]));
+  const needed = weightNames(config);
+  const missing = needed.find((name) => !found.has(name));
+  if (missing) throw new InputError(`${path} lacks ${missing}, which ${CONFIG} calls for. Use the files of one model.`);
+  const kept = new Set([...needed, ...partsOf(CLASSIFIER.dense, CLASSIFIER.output)]);
+  return { config, weights: Object.fromEntries([...found].filter(([name]) => kept.has(name))) };
+}
+
+export function tokenLimit(config: Config): number {
+  return architectureOf(config).tokenLimit(config);
+}
