@@ -46,8 +46,6 @@ export async function openEncoder(source: string, options: EncoderOptions = {}):
   const workers = device === "gpu" ? 1 : Math.min(threads, MOST_WORKERS);
   const run = { output, maxTokens, layer, device, precision, threads: Math.floor(threads / workers) };
   disableTelemetry();
-  const setup: WorkerSetup = { folder, bert, options: run };
-  const closed = false;
   const pool = new Piscina<EncoderInput[], WorkerReply>({
     filename: WORKER,
     workerData: { folder, transformer, options: run } satisfies WorkerSetup,
