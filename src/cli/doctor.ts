@@ -32,10 +32,11 @@ function engineLines({ native, webgpu }: Diagnosis): string[][] {
   ];
 }
 
-function encoderLines({ runtime, encoder, cached, cache, remedy }: EncoderStatus): string[][] {
+function encoderLines({ runtime, onnxEncoders, encoder, cached, cache, remedy }: EncoderStatus): string[][] {
   if (runtime.error) return [["ONNX Runtime", "missing", `${runtime.error.split("\n")[0]} ${remedy}`]];
   return [
     ["ONNX Runtime", "ok", `version ${runtime.version}`],
     ["encoder", cached ? "ok" : "missing", cached ? `${encoder}, in ${cache}` : `${encoder}. ${remedy}`],
+    ["ONNX encoders", onnxEncoders.error ? "missing" : "ok", onnxEncoders.error ?? "through transformers.js"],
   ];
 }

@@ -2,7 +2,7 @@ import { availableParallelism } from "node:os";
 import { Piscina } from "piscina";
 import { BackendError, InputError } from "../engine/errors.js";
 import { evenPieces } from "../tensor/lists.js";
-import { checkInstalled, disableTelemetry } from "../tensor/runtime.js";
+import { disableTelemetry, isInstalled, RUNTIME_REMEDY, TRANSFORMERS } from "../tensor/runtime.js";
 import { SAFETENSORS, weightsFile } from "./files.js";
 import { locateEncoder } from "./locate.js";
 import { stored } from "./stored.js";
@@ -41,14 +41,18 @@ export async function openEncoder(source: string, options: EncoderOptions = {}):
   const folder = await locateEncoder(source, options.onProgress);
   const transformer =
     (await weightsFile(folder)) === SAFETENSORS ? await loadTransformer(folder, SharedArrayBuffer) : undefined;
-  if (!transformer) checkInstalled("@huggingface/transformers");
+  if (!transformer && !isInstalled(TRANSFORMERS)) {
+    throw new BackendError(`${source} runs from ONNX, which needs ${TRANSFORMERS}. ${RUNTIME_REMEDY}`);
+  }
   const precision = transformer && device === "cpu" ? (options.precision ?? "int8") : "float32";
   const workers = device === "gpu" ? 1 : Math.min(threads, MOST_WORKERS);
   const run = { output, maxTokens, layer, device, precision, threads: Math.floor(threads / workers) };
   disableTelemetry();
+  const setup: WorkerSetup = { folder, transformer, options: run };
+  let closed = false;
   const pool = new Piscina<EncoderInput[], WorkerReply>({
     filename: WORKER,
-    workerData: { folder, transformer, options: run } satisfies WorkerSetup,
+    workerData: setup,
     minThreads: 0,
     maxThreads: workers,
     idleTimeout: Infinity,
@@ -59,6 +63,7 @@ export async function openEncoder(source: string, options: EncoderOptions = {}):
   const encoder: Encoder = {
     precision,
     async encode(inputs, onDone) {
+      if (closed) throw new InputError("This encoder is closed.");
       // Texts of like size tend to have the same number of tokens, and so share batches. The slowest go first.
       const sizes = inputs.map(({ text, pair = "" }) => text.length + pair.length);
       const order = [...inputs.keys()].sort((a, b) => sizes[b] - sizes[a]);
@@ -80,7 +85,12 @@ export async function openEncoder(source: string, options: EncoderOptions = {}):
       await Promise.all(tasks);
       return results;
     },
-    close: () => pool.close({ force: true }),
+    async close() {
+      closed = true;
+      await pool.close({ force: true });
+      // A timer of Piscina's holds a closed pool for 30 s, and would hold the weights with it.
+      setup.transformer = undefined;
+    },
   };
   return options.encodings === undefined ? encoder : stored(encoder, folder, run, options.encodings);
 }

@@ -26,6 +26,8 @@ export interface Session {
 export const RUNTIME_REMEDY = "Install it with: ONNXRUNTIME_NODE_INSTALL=skip npm install --include=optional";
 /** What scripts/spare-runtime.js kept, in case npm drops the package because its installer cannot download. */
 const SPARE_RUNTIME = packagePath("build/spare/onnxruntime-node");
+/** An optional package, for the encoders that come only as ONNX. */
+export const TRANSFORMERS = "@huggingface/transformers";
 const ERRORS_ONLY = 3;
 const require = createRequire(import.meta.url);
 
@@ -36,12 +38,11 @@ export function disableTelemetry(): void {
   process.env.ORT_DISABLE_TELEMETRY = "1";
 }
 
-/** Fails with the way out where an install has left an optional package out. */
-export function checkInstalled(name: string): void {
+export function isInstalled(name: string): boolean {
   try {
-    require.resolve(name);
-  } catch (cause) {
-    throw new BackendError(`This encoder needs ${name}, which is not installed. ${RUNTIME_REMEDY}`, { cause });
+    return Boolean(require.resolve(name));
+  } catch {
+    return false;
   }
 }
 
