@@ -8,18 +8,24 @@ function isOutOfMemory(error: unknown): boolean {
   return error instanceof RangeError && /allocation failed/i.test(error.message);
 }
 
+type Guarded = CallOptions & { release?(): void };
+
 /**
  * Progress that only rises, and ends at 1 when the result is there. If the caller's function throws, the call stops
  * with that error: back ends report from timers, where it would end the process.
  */
-function guardProgress(onProgress: (done: number) => void, signal: AbortSignal | undefined): Required<CallOptions> {
+function guardProgress(onProgress: (done: number) => void, signal: AbortSignal | undefined): Guarded {
   const failure = new AbortController();
-  const both = signal ? AbortSignal.any([signal, failure.signal]) : failure.signal;
+  // `AbortSignal.any` would leave a little on the caller's signal for good, and a service's signal lives long.
+  const follow = (): void => failure.abort(signal?.reason);
+  if (signal?.aborted) follow();
+  signal?.addEventListener("abort", follow);
   let reported = 0;
   return {
-    signal: both,
+    signal: failure.signal,
+    release: () => signal?.removeEventListener("abort", follow),
     onProgress(done) {
-      if (both.aborted || done <= reported || done >= 1) return;
+      if (failure.signal.aborted || done <= reported || done >= 1) return;
       reported = done;
       try {
         onProgress(done);
@@ -43,9 +49,14 @@ export class Calls {
   async run<Result>(given: CallOptions, call: (options: CallOptions) => Promise<Result>): Promise<Result> {
     if (this.#closing) throw new InputError(`This ${this.#name} is closed.`);
     checkCallOptions(given);
-    const options = given.onProgress ? guardProgress(given.onProgress, given.signal) : given;
+    const options: Guarded = given.onProgress
+      ? guardProgress(given.onProgress, given.signal)
+      : { signal: given.signal };
     const work = call(options);
-    const forget = (): boolean => this.#running.delete(work);
+    const forget = (): void => {
+      this.#running.delete(work);
+      options.release?.();
+    };
     this.#running.add(work);
     work.then(forget, forget);
     const result = await untilAborted(work, options.signal).catch((error: unknown) => {
