@@ -16,15 +16,15 @@ const unknown = [
 
 const engine = await createEngine({ onWarning: console.warn });
 const { accept, reject } = await engine.acs({
-  // Under TransE, a post plus a relation lies near the posts that it has that relation to.
-  model: "transe",
+  // Under RotatE a relation is a turn. Posts that agree lie together, and those that disagree half a turn apart.
+  model: "rotate",
   dim: 2,
-  agree: Float32Array.of(0, 0),
-  disagree: Float32Array.of(2, 0),
+  agree: Float32Array.of(0),
+  disagree: Float32Array.of(Math.PI),
   known: Float32Array.from(known.flatMap((post) => post.embedding)),
   knownStances: Uint8Array.from(known, (post) => post.stance),
   unknown: Float32Array.from(unknown.flat()),
-  maxChain: 1,
+  maxChain: 32,
 });
 await engine.close();
 

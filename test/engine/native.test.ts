@@ -63,14 +63,17 @@ test("an instruction set that the processor lacks is an error", async () => {
   await expect(createEngine({ backend: "native" })).rejects.toThrow(/sve9, but this processor runs only/);
 });
 
-test("without the addon, native says how to build it, and auto goes on with a warning", async () => {
+test("without the addon, native says how to build it, and auto goes on with one warning", async () => {
   vi.stubEnv("STANCEGRAPH_ADDON", "/no/such/addon.node");
   await expect(createEngine({ backend: "native" })).rejects.toThrow(BackendError);
   const warnings = [];
-  const engine = await createEngine({ onWarning: (message) => warnings.push(message) });
+  const onWarning = (message) => warnings.push(message);
+  await (await createEngine({ onWarning })).close();
+  const engine = await createEngine({ onWarning });
   const graph = randomGraph({ model: "transe", unknown: 9, known: 4 });
   expectAcs(await engine.acs(graph), await reference.acs(graph));
   expect(engine.backend).toBe("js");
   expect(warnings).toEqual([expect.stringMatching(/not built.*build:addon/)]);
+  expect(engine.warnings).toEqual(warnings);
   await engine.close();
 });

@@ -1,23 +1,11 @@
-import { execFile } from "node:child_process";
-import { promisify } from "node:util";
 import { describe, expect, test } from "vitest";
+import { inWorker, run } from "../package/support.ts";
 import { hasWebGpu } from "./helpers.ts";
 
 const dist = new URL("../../dist/engine/", import.meta.url);
 const IMPORTS = `
   import { createEngine } from "${dist}index.js";
   import { randomGraph } from "${dist}random-graph.js";`;
-
-/** Runs a module in a fresh process. It rejects unless that ends by itself, with code 0. */
-async function run(code, env = {}) {
-  const options = { env: { ...process.env, ...env }, timeout: 60_000 };
-  return (await promisify(execFile)(process.execPath, ["--input-type=module", "-e", code], options)).stdout.trim();
-}
-
-const inWorker = (code, then = "") => `
-  import { Worker } from "node:worker_threads";
-  const worker = new Worker(new URL("data:text/javascript," + encodeURIComponent(${JSON.stringify(code)})), { execArgv: [] });
-  ${then}`;
 
 const use = (backend) => `${IMPORTS}
   const engine = await createEngine({ backend: "${backend}" });
@@ -44,11 +32,14 @@ test("a worker can be terminated during a native call", async () => {
   await run(inWorker(code, `worker.on("message", () => setTimeout(() => worker.terminate(), 300));`));
 });
 
-test.runIf(process.platform === "linux")("with no adapter, webgpu says why and auto does not mind", async () => {
+test.runIf(process.platform === "linux")("with no adapter, webgpu says why and auto warns once", async () => {
   const code = `${IMPORTS}
     await createEngine({ backend: "webgpu" }).catch((error) => console.log(error.name, error.message));
     const engine = await createEngine({ threads: 1 });
-    await engine.acs(randomGraph({ model: "transms", unknown: 36000, known: 9 }), { method: "tiled" });
-    console.log(engine.backend);`;
-  expect(await run(code, { VK_DRIVER_FILES: "/no/such/driver.json" })).toMatch(/^BackendError .*no adapter.*\nnative$/);
+    const graph = randomGraph({ model: "transms", unknown: 36000, known: 9 });
+    await Promise.all([1, 2].map(() => engine.acs(graph, { method: "tiled" })));
+    console.log(engine.backend, engine.warnings.length, engine.warnings[0]);`;
+  expect(await run(code, { VK_DRIVER_FILES: "/no/such/driver.json" })).toMatch(
+    /^BackendError .*no adapter.*\nnative 1 No GPU.*slower/,
+  );
 });
