@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { InputError } from "../engine/errors.js";
 import { cachedEncoderFolder } from "./cache.js";
 import { CONFIG, ONNX, SAFETENSORS, TOKENIZER, weightsFile } from "./files.js";
@@ -7,20 +7,19 @@ import type { OnProgress } from "./types.js";
 
 const HUB_NAME = /^\w[\w.-]*(\/\w[\w.-]*)?$/;
 
-/** The folder of an encoder that is given as a folder or by its name on the hub, downloaded if need be. */
+/** The folder that an encoder runs from. One on the hub is downloaded, and one in older formats converted, once. */
 export async function locateEncoder(source: string, onProgress?: OnProgress): Promise<string> {
   const local = existsSync(source);
   if (!local && !HUB_NAME.test(source)) {
     throw new InputError(`There is no encoder at ${source}. Give a folder, or a name on the hub such as owner/model.`);
   }
-  const folder = local ? resolve(source) : cachedEncoderFolder(source);
-  if (!local && !(await weightsFile(folder))) {
-    const { downloadEncoder } = await import("./download.js");
-    await downloadEncoder(source, folder, onProgress);
-  }
+  let folder = local ? resolve(source) : cachedEncoderFolder(source);
+  if (await weightsFile(folder)) return folder;
+  if (!local) await (await import("./download.js")).downloadEncoder(source, folder, onProgress);
+  else if (existsSync(join(folder, CONFIG))) folder = await (await import("./convert.js")).convertedCopy(folder);
   if (await weightsFile(folder)) return folder;
   throw new InputError(
-    `${source} is not an encoder that can run here. It needs ${CONFIG}, ${TOKENIZER}, and either ${ONNX} or, ` +
-      `for BERT, RoBERTa and XLM-R, ${SAFETENSORS}.`,
+    `${source} is not an encoder that can run here. It needs ${CONFIG}; ${TOKENIZER}, or BERT's vocab.txt, or ` +
+      `vocab.json and merges.txt; and ${ONNX} or, for BERT and its kin, ${SAFETENSORS} or pytorch_model.bin.`,
   );
 }

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { cpSync, existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
 import { type AddressInfo, connect } from "node:net";
 import { basename, join } from "node:path";
@@ -20,12 +20,15 @@ async function listen(server: Server): Promise<number> {
 }
 
 /** A hub that serves the tiny BERT under any name. */
-async function startHub(sendWeights = (response: ServerResponse): unknown => response.end(weights)) {
+async function startHub(
+  sendWeights = (response: ServerResponse): unknown => response.end(weights),
+  folder = tinyModel("bert"),
+) {
   const requests: IncomingMessage[] = [];
   const port = await listen(
     createServer((request, response) => {
       requests.push(request);
-      const file = join(tinyModel("bert"), basename(request.url ?? ""));
+      const file = join(folder, basename(request.url ?? ""));
       if (file.endsWith(".safetensors")) sendWeights(response);
       else if (existsSync(file)) response.end(readFileSync(file));
       else response.writeHead(404).end();
@@ -59,6 +62,15 @@ test("a model that has only PyTorch's weights gets them as safetensors", async (
     ),
   );
   expect(found.weights).toEqual(expected.weights);
+});
+
+test("so does one from 2019, with vocab.txt and a config that names no type", async () => {
+  cpSync(join(tinyModel("older"), "cased"), path("older"), { recursive: true });
+  cpSync(join(tinyModel("older"), "legacy.bin"), path("older", "pytorch_model.bin"));
+  writeFileSync(path("older", "config.json"), '{"architectures": ["BertForMaskedLM"]}');
+  await startHub((response) => response.writeHead(404).end(), path("older"));
+  const files = readdirSync(await locateEncoder("owner/oldest"));
+  expect(files).toEqual(["config.json", "model.safetensors", "tokenizer.json", "vocab.txt"]);
 });
 
 test("the token does not follow a redirect to another origin", async () => {
