@@ -23,11 +23,21 @@ function fromHalf(bits: number): number {
   return sign * (exponent === 0 ? fraction * 2 ** -14 : (1 + fraction) * 2 ** (exponent - 15));
 }
 
+let everyHalf: Float32Array | undefined;
+
+/** By a table, as an encoder has hundreds of millions of them. */
+function fromHalves(halves: Uint16Array): Float32Array {
+  everyHalf ??= new Float32Array(2 ** 16).map((_, bits) => fromHalf(bits));
+  const [table, numbers] = [everyHalf, new Float32Array(halves.length)];
+  for (let at = 0; at < halves.length; at++) numbers[at] = table[halves[at]];
+  return numbers;
+}
+
 /** Each type's bytes a number, and its numbers as something that a Float32Array can be set from. */
 export const TYPES: Record<string, [size: number, read: (bytes: ArrayBuffer) => ArrayLike<number>]> = {
   F64: [8, (bytes) => new Float64Array(bytes)],
   F32: [4, (bytes) => new Float32Array(bytes)],
-  F16: [2, (bytes) => new Float32Array(new Uint16Array(bytes)).map(fromHalf)],
+  F16: [2, (bytes) => fromHalves(new Uint16Array(bytes))],
   BF16: [2, (bytes) => new Float32Array(new Uint32Array(new Uint16Array(bytes)).map((bits) => bits << 16).buffer)],
   I64: [8, (bytes) => Float32Array.from(new BigInt64Array(bytes), Number)],
   I32: [4, (bytes) => new Int32Array(bytes)],
