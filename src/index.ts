@@ -14,6 +14,7 @@ export {
 export { type Claim, type Post, type ReadOptions, STANCES, type Stance } from "./posts/types.js";
 export { type DrawOptions, drawSample, type Report, type ReportOptions, report } from "./report/index.js";
 export { type Match, type SearchOptions, search } from "./search/index.js";
+export * from "./service/index.js";
 export { type EvaluateOptions, evaluate } from "./systems/evaluate.js";
 export type { PostSource } from "./systems/input.js";
 export { type LearnOptions, loadModel, loadNliModel, type Model } from "./systems/model.js";

@@ -12,7 +12,9 @@ import { addPredictCommand } from "./predict.js";
 import { addPrepareCommand } from "./prepare.js";
 import { addReportCommand } from "./report.js";
 import { addSearchCommand } from "./search.js";
+import { addServeCommand } from "./serve.js";
 import { addTrainCommand } from "./train.js";
+import { addWorkerCommand } from "./worker.js";
 
 const { description, version } = createRequire(import.meta.url)("../../package.json");
 const program = new Command("stancegraph").description(description).version(version).exitOverride();
@@ -27,6 +29,8 @@ const commands = [
   addPrepareCommand,
   addSearchCommand,
   addReportCommand,
+  addServeCommand,
+  addWorkerCommand,
   addAcsCommand,
   addBenchCommand,
   addDoctorCommand,

@@ -1,25 +1,36 @@
 import { type Command, Option } from "commander";
-import type { PredictOptions } from "../systems/predict.js";
-import type { RunOptions } from "../systems/system.js";
+import { InputError } from "../engine/errors.js";
+import { type ClusterOptions, predictOnCluster } from "../service/index.js";
 import { positiveInteger } from "./engine-options.js";
 import { addInputOptions, outOption } from "./input-options.js";
 import { addRunOptions, repeatable, withReporting } from "./tasks.js";
+import { redisPassword } from "./worker.js";
 
-interface Options extends PredictOptions, RunOptions {
-  model?: string;
-  encoder?: string;
-  out?: string;
-}
-
-async function run(files: string[], options: Options): Promise<void> {
+async function run(files: string[], { out = "-", ...options }: Partial<ClusterOptions> & { out?: string }) {
+  const { redis } = options;
+  if (redis === undefined && (options.shared ?? options.shardSize) !== undefined)
+    throw new InputError("--shared and --shard-size are for workers. Give --redis too, or leave them out.");
   const { loadModel, loadNliModel } = await import("../systems/model.js");
   await withReporting(async (reporting) => {
     const all = { ...options, ...reporting };
     if (!options.model)
       reporting.onWarning("With no --model, stances come from inference alone. A trained model is far more accurate.");
+    if (redis !== undefined) return predictOnCluster(files, out, { ...all, ...redisPassword(), redis });
     const model = await (options.model ? loadModel(options.model, all) : loadNliModel(all));
-    await model.predictToFile(files, options.out ?? "-", all).finally(model.close);
+    return model.predictToFile(files, out, all).finally(model.close);
   });
+}
+
+export function emotionOption(): Option {
+  return new Option("--emotion [classifier]", "add each post's emotion (default: by inference, with no training)");
+}
+
+function clusterOptions(): Option[] {
+  return [
+    new Option("--redis <url>", "have stancegraph worker processes do the work (password: STANCEGRAPH_REDIS_PASSWORD)"),
+    new Option("--shared <folder>", "for the shards: every worker must see it at this path (default: beside --out)"),
+    new Option("--shard-size <rows>", "rows in a shard (default: 128, growing to 1,024)").argParser(positiveInteger),
+  ];
 }
 
 export function addPredictCommand(program: Command): void {
@@ -31,8 +42,10 @@ export function addPredictCommand(program: Command): void {
     .option("--claim <text>", "score every post against this claim (repeatable)", repeatable)
     .option("--claims <file>", "the claims, for posts that name none or name theirs by id (default: the model's)")
     .option("--evidence <k>", "add the k known posts that each post agrees with most", positiveInteger)
-    .option("--emotion [classifier]", "add each post's emotion (default: by inference, with no training)")
+    .addOption(emotionOption())
     .addOption(outOption())
     .addOption(new Option("--encoder <name|folder>", "another inference model").conflicts("model"));
-  addInputOptions(addRunOptions(command)).action(run);
+  addRunOptions(command);
+  for (const option of clusterOptions()) command.addOption(option.helpGroup("Many machines:"));
+  addInputOptions(command).action(run);
 }

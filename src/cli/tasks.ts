@@ -4,10 +4,14 @@ import { DEVICES, PRECISIONS } from "../systems/names.js";
 import { addEngineOptions } from "./engine-options.js";
 import { type Progress, startProgress, warn } from "./progress.js";
 
+export function deviceOption(): Option {
+  return new Option("--device <name>", "where encoders run").choices(DEVICES).default("auto");
+}
+
 /** Adds the options that say where a model runs, and what it reads beside the posts. */
 export function addRunOptions(command: Command): Command {
   return addEngineOptions(command)
-    .addOption(new Option("--device <name>", "where encoders run").choices(DEVICES).default("auto"))
+    .addOption(deviceOption())
     .addOption(new Option("--precision <name>", "of encoding on the CPU").choices(PRECISIONS).default("int8"))
     .option("--parses <file>", "the posts' CoNLL-U parses, for les-gat and bart-syntax (repeatable)", repeatable);
 }

@@ -27,6 +27,8 @@ export interface Model {
   readonly claims: readonly string[];
   /** What its encoders run in. */
   readonly precision: Precision;
+  /** Whether a post's row depends on the other posts of the call. */
+  readonly needsWholeInput: boolean;
   /** A row for each post and claim, in input order. */
   predict(posts: PostSource, options?: PredictOptions): Promise<Prediction[]>;
   /** The same rows a chunk at a time, in memory that does not grow with the files. */
@@ -61,6 +63,7 @@ function toModel(scorer: Scorer, name: string, runtime: Runtime, home?: Home): M
       return scorer.claims ?? [];
     },
     precision: scorer.precision,
+    needsWholeInput: scorer.needsWholeInput ?? false,
     predict: async (posts, options) => collect(model.stream(posts, options)),
     stream: (posts, options) => predictRows(scorerFor(options), posts, withDefaults(options)),
     predictToFile: async (posts, out, options) => predictToFile(scorerFor(options), posts, out, withDefaults(options)),

@@ -19,7 +19,7 @@ export interface PredictOptions extends InputOptions, AnnotationOptions, Pick<Ru
 }
 
 /** Tells of each claim that the model has no labelled posts for, once. */
-function newClaimWatch({ claims }: Scorer, { onWarning }: PredictOptions): (claim: string) => void {
+function newClaimWatch(claims: Scorer["claims"], { onWarning }: PredictOptions): (claim: string) => void {
   const met = new Set(claims?.map(duplicateKey));
   let room = claims && onWarning ? MOST_NEW_CLAIMS_NAMED + 1 : 0;
   return (claim) => {
@@ -32,22 +32,21 @@ function newClaimWatch({ claims }: Scorer, { onWarning }: PredictOptions): (clai
   };
 }
 
-function filesRead(source: PostSource, options: InputOptions): string[] {
+export function filesRead(source: PostSource, options: InputOptions): string[] {
   return inputsOf(isFiles(source) ? source : [], options);
 }
 
-/** A row for each post and claim, in input order, a chunk at a time. */
-export async function* predictRows(
-  scorer: Scorer,
+/** Each post with each of its claims, a list for each post. `total` counts the pairs, where progress is shown. */
+export async function pairedPosts(
   source: PostSource,
   given: PredictOptions,
-  journal?: Journal,
-): AsyncGenerator<Prediction[]> {
+  modelClaims: Scorer["claims"],
+  check?: Scorer["check"],
+): Promise<{ posts: AsyncGenerator<ClaimedPost[]>; total?: number }> {
   // Labels are of no use here, so odd ones must not stop the run. They stay among the other columns.
   const options = await withClaimsRead({ ...given, ignoreLabels: true });
-  const { evidence = 0, onProgress } = options;
-  checkWhole("evidence", evidence, 0);
-  const pairsOf = await claimPairing(options, scorer.claims ?? []);
+  const { onProgress } = options;
+  const pairsOf = await claimPairing(options, modelClaims ?? []);
   const read = async (how: InputOptions) => (isFiles(source) ? streamPosts(source, how) : [await postsOf(source, how)]);
 
   // Reading is cheap beside encoding. A first pass gives the time left, and meets a broken row before the long work.
@@ -55,19 +54,38 @@ export async function* predictRows(
   if (onProgress && filesRead(source, options).every((file) => statSync(file, { throwIfNoEntry: false })?.isFile())) {
     total = 0;
     for await (const posts of await read({ ...options, onWarning: undefined })) {
-      for (const post of posts) total += pairsOf(post).length;
-    }
-  }
-  async function* pairs(): AsyncGenerator<ClaimedPost> {
-    const watch = newClaimWatch(scorer, options);
-    for await (const posts of await read(options)) {
       for (const post of posts) {
-        for (const pair of pairsOf(post)) {
-          watch(pair.claim);
-          yield pair;
-        }
+        const paired = pairsOf(post);
+        check?.(paired[0]);
+        total += paired.length;
       }
     }
+  }
+  async function* paired(): AsyncGenerator<ClaimedPost[]> {
+    const watch = newClaimWatch(modelClaims, options);
+    for await (const posts of await read(options)) {
+      for (const post of posts) {
+        const pairs = pairsOf(post);
+        for (const { claim } of pairs) watch(claim);
+        yield pairs;
+      }
+    }
+  }
+  return { posts: paired(), total };
+}
+
+/** A row for each post and claim, in input order, a chunk at a time. */
+export async function* predictRows(
+  scorer: Scorer,
+  source: PostSource,
+  options: PredictOptions,
+  journal?: Journal,
+): AsyncGenerator<Prediction[]> {
+  const { evidence = 0, onProgress } = options;
+  checkWhole("evidence", evidence, 0);
+  const { posts, total } = await pairedPosts(source, options, scorer.claims, scorer.check);
+  async function* pairs(): AsyncGenerator<ClaimedPost> {
+    for await (const ofPost of posts) yield* ofPost;
   }
   const task = `Labelling in ${scorer.precision}`;
   const onDone = (done: number): void => onProgress?.({ task, unit: "rows", done, total });

@@ -54,12 +54,12 @@ function isRounded(value: number): boolean {
   return Math.abs(value) > Number.MAX_SAFE_INTEGER;
 }
 
-function exactNumber(digits: string): number | string {
+export function exactNumber(digits: string): number | string {
   return isRounded(Number(digits)) ? digits : Number(digits);
 }
 
 /** Visits every value, and so also refuses what is too deep to be written out again. */
-function hasRoundedNumber(value: unknown, depth: number): boolean {
+export function hasRoundedNumber(value: unknown, depth: number): boolean {
   if (typeof value === "number") return isRounded(value);
   if (typeof value !== "object" || value === null) return false;
   if (depth > LIMITS.jsonDepth) throw new BrokenRow(TOO_DEEP);

@@ -1,0 +1,95 @@
+import { Redis } from "ioredis";
+import { InputError } from "../../engine/errors.js";
+
+const RETRY_MS = 500;
+/** At the start, a server that does not answer is more likely a wrong address than a restart. */
+const FIRST_TRIES = 4;
+
+export interface RedisOptions {
+  /** Such as `redis://host:6379`, or `rediss://` for TLS. */
+  redis: string;
+  /** For a URL that holds none. */
+  redisPassword?: string;
+  onWarning?(message: string): void;
+}
+
+export interface Connection {
+  client: Redis;
+  /** Host and port, and never the password. */
+  address: string;
+  /** For BullMQ's errors. Warns of each cause once, and of an outage once. */
+  onError(error: Error): void;
+}
+
+function parseUrl({ redis, redisPassword }: RedisOptions) {
+  try {
+    const { protocol, hostname, port, pathname, username, password } = new URL(redis);
+    if (!/^rediss?:$/.test(protocol) || !hostname || !/^\/?\d*$/.test(pathname)) throw new Error("Not Redis's.");
+    return {
+      host: hostname.replace(/^\[|\]$/g, ""),
+      port: Number(port || 6379),
+      db: Number(pathname.slice(1)),
+      username: decodeURIComponent(username) || undefined,
+      password: decodeURIComponent(password) || redisPassword || undefined,
+      tls: protocol === "rediss:" ? {} : undefined,
+    };
+  } catch {
+    // The URL is not repeated, since it may hold a password.
+    throw new InputError("--redis takes a URL such as redis://host:6379 or rediss://user:password@host:6379/0.");
+  }
+}
+
+/** Fails if Redis is not there now. After that it outlasts any outage, and commands wait. */
+export async function connect(options: RedisOptions): Promise<Connection> {
+  const target = parseUrl(options);
+  const address = `${target.host}:${target.port}`;
+  const causeOf = ({ message, code }: NodeJS.ErrnoException): string =>
+    (target.password ? message.replaceAll(target.password, "…") : message).replace(/\.$/, "") || String(code);
+  let started = false;
+  const client = new Redis({
+    ...target,
+    maxRetriesPerRequest: null,
+    connectTimeout: 3000,
+    retryStrategy: (tries) => (started || tries < FIRST_TRIES ? RETRY_MS : null),
+  });
+
+  await new Promise<void>((resolve, reject) => {
+    let cause = "it does not answer as Redis does";
+    const fail = (): void => {
+      if (started) return;
+      clearTimeout(silence);
+      client.disconnect();
+      const wayOut = /NOAUTH|WRONGPASS/.test(cause)
+        ? "Give its password in STANCEGRAPH_REDIS_PASSWORD"
+        : "Start it, or mend the URL";
+      reject(new InputError(`Redis at ${address} cannot be used: ${cause}. ${wayOut}.`));
+    };
+    const silence = setTimeout(fail, 10_000);
+    client.once("end", fail).on("error", (error) => {
+      cause = causeOf(error);
+      if (error.name === "ReplyError") fail();
+    });
+    client.once("ready", () => {
+      started = true;
+      clearTimeout(silence);
+      resolve();
+    });
+  });
+
+  let last: string | undefined;
+  const warn = (message: string): void => {
+    if (message !== last) options.onWarning?.(message);
+    last = message;
+  };
+  client.on("reconnecting", () => warn(`Redis at ${address} is out of reach. The work goes on when it is back.`));
+  client.on("ready", () => {
+    last = undefined;
+  });
+  return {
+    client,
+    address,
+    onError(error) {
+      if (!("syscall" in error)) warn(`Redis at ${address}: ${causeOf(error)}.`);
+    },
+  };
+}

@@ -1,0 +1,128 @@
+import { existsSync } from "node:fs";
+import { readFile } from "node:fs/promises";
+import { hostname } from "node:os";
+import { setTimeout as sleep } from "node:timers/promises";
+import { Worker } from "bullmq";
+import { writeAtomically } from "../../posts/atomic.js";
+import { checkWhole } from "../../posts/check-number.js";
+import { pathFault } from "../../posts/wording.js";
+import type { Model } from "../../systems/model.js";
+import { readModelInfo } from "../../systems/model-folder.js";
+import type { RunOptions } from "../../systems/system.js";
+import { type HashedModel, stampOf } from "../model-files.js";
+import { JOB, loadJobModel, QUEUE, type ShardJob, shardFiles, shardName } from "./jobs.js";
+import { connect, type RedisOptions } from "./redis.js";
+import { isDone } from "./shards.js";
+
+const DEFAULT_LOCK_SECONDS = 10;
+/** A shard whose worker has died this often is taken to be the cause. */
+const MOST_STALLS = 4;
+/** A worker that fails everything at once would use up the tries of the whole queue before the others got to it. */
+const PAUSE_AFTER_FAILURE_MS = 250;
+
+export interface WorkerOptions extends Omit<RunOptions, "precision" | "parses">, RedisOptions {
+  /** This machine's copy of the trained model. Default: the folder that each job names. */
+  model?: string;
+  /** After this long without a sign of life, the worker's shard goes to another. Default 10. */
+  lockSeconds?: number;
+  onShard?(event: { shard: string; rows: number; seconds?: number }): void;
+  onWarning?(message: string): void;
+}
+
+export interface ShardWorker {
+  /** Redis's host and port. */
+  address: string;
+  /** Finishes the shard in hand, and takes no more. */
+  close(): Promise<void>;
+}
+
+/** Keeps the last model open for the next shard. */
+function modelKeeper(options: WorkerOptions) {
+  let kept: (HashedModel & { key: string }) | undefined;
+  async function close(): Promise<void> {
+    const last = kept;
+    kept = undefined;
+    await last?.model.close();
+  }
+
+  async function modelFor({ model: named, task }: ShardJob): Promise<Model> {
+    const { modelHash, precision, backend, parses } = task;
+    const source = (named.trained && options.model) || named.source;
+    const key = JSON.stringify([source, precision, backend, parses]);
+    if (kept?.key !== key || (kept.hash !== modelHash && kept.stamp !== (await stampOf(kept.folder)))) {
+      await close();
+      const runtime = {
+        ...options,
+        precision,
+        // A GPU runs only float32, and all of a run's rows have one precision.
+        device: precision === "int8" ? "cpu" : options.device,
+        backend: backend === "auto" ? options.backend : backend,
+        parses: parses?.map(({ path }) => path),
+      };
+      kept = { key, ...(await loadJobModel({ ...named, source }, runtime)) };
+    }
+    if (kept.hash === modelHash) return kept.model;
+    throw new Error(`${source} is not the model that the run began with: its hash is ${kept.hash}, not ${modelHash}.`);
+  }
+  return { modelFor, close };
+}
+
+export async function startWorker(options: WorkerOptions): Promise<ShardWorker> {
+  const { lockSeconds = DEFAULT_LOCK_SECONDS, onShard, onWarning } = options;
+  checkWhole("lockSeconds", lockSeconds);
+  if (options.model) await readModelInfo(options.model);
+  const { client, address, onError } = await connect(options);
+  const models = modelKeeper(options);
+
+  async function label(data: unknown): Promise<void> {
+    const { data: job } = JOB.safeParse(data);
+    if (!job) throw new Error("The job is not one that this version knows. Run the same version everywhere.");
+    if (isDone({ job })) return;
+    const { shard, task } = job;
+    const files = shardFiles(job);
+    const text = await readFile(files.posts, "utf8").catch((error) => {
+      const cause = pathFault(error) ?? error.message;
+      throw new Error(`${files.posts} cannot be read, as ${cause}. Workers must see --shared at the same path.`);
+    });
+    if (shardName(Number.parseInt(shard, 10), task, text) !== shard) throw new Error(`${files.posts} is damaged.`);
+    const [posts, model, started] = [JSON.parse(text), await models.modelFor(job), performance.now()];
+    onShard?.({ shard, rows: posts.length });
+    // The encoders have their own threads, so this one is free to renew the lock.
+    const { evidence, emotion } = task;
+    const rows = await model.predict(posts, { evidence, emotion, onProgress: undefined, onWarning: undefined });
+    // If the job ran twice, the run may be over by now and its folder gone.
+    if (existsSync(files.posts)) await writeAtomically(files.rows, JSON.stringify(rows));
+    onShard?.({ shard, rows: rows.length, seconds: (performance.now() - started) / 1000 });
+  }
+
+  let inHand: Promise<void> | undefined;
+  async function attempt(data: unknown): Promise<void> {
+    try {
+      await label(data);
+    } catch (error) {
+      const { message } = error as Error;
+      onWarning?.(`A shard failed: ${message}`);
+      await sleep(PAUSE_AFTER_FAILURE_MS);
+      throw new Error(`on ${hostname()}: ${message}`);
+    }
+  }
+  const worker = new Worker(QUEUE, ({ data }) => (inHand = attempt(data)), {
+    connection: client,
+    lockDuration: lockSeconds * 1000,
+    stalledInterval: lockSeconds * 250,
+    maxStalledCount: MOST_STALLS,
+    runRetryDelay: 1000,
+  }).on("error", onError);
+  await worker.waitUntilReady();
+
+  let closing: Promise<void> | undefined;
+  async function close(): Promise<void> {
+    await worker.pause(true);
+    await inHand?.catch(() => {});
+    // Without Redis the job cannot be ended, but its rows are written, and they are what counts.
+    await worker.close(client.status !== "ready");
+    client.disconnect();
+    await models.close();
+  }
+  return { address, close: () => (closing ??= close()) };
+}

@@ -1,0 +1,65 @@
+// Which model a folder holds, while `learn` and `train` may be changing it.
+import { createHash } from "node:crypto";
+import { createReadStream, type Stats } from "node:fs";
+import { readdir, stat } from "node:fs/promises";
+import { join } from "node:path";
+import { hashOf } from "../systems/hash.js";
+import type { Model } from "../systems/model.js";
+
+export interface HashedModel {
+  model: Model;
+  /** Of the files' contents, so the same for a copy. */
+  hash: string;
+  folder: string;
+  stamp: string;
+}
+
+/** Hidden files are drafts, or the operating system's. */
+async function filesOf(folder: string, below = ""): Promise<[string, Stats][]> {
+  const files: [string, Stats][] = [];
+  for (const name of (await readdir(join(folder, below))).filter((name) => !name.startsWith(".")).sort()) {
+    const path = `${below}/${name}`;
+    const stats = await stat(join(folder, path));
+    if (stats.isDirectory()) files.push(...(await filesOf(folder, path)));
+    else if (stats.isFile()) files.push([path, stats]);
+  }
+  return files;
+}
+
+/** Cheap, and changes whenever a file does. Empty while the folder cannot be read. */
+export async function stampOf(folder: string): Promise<string> {
+  const files = await filesOf(folder).catch(() => []);
+  return files.map(([path, { ino, size, mtimeMs }]) => `${path} ${ino} ${size} ${mtimeMs}`).join("\n");
+}
+
+export async function hashFile(path: string): Promise<string> {
+  const hash = createHash("sha256");
+  for await (const bytes of createReadStream(path, { highWaterMark: 1 << 20 })) hash.update(bytes);
+  return hash.digest("hex");
+}
+
+async function hashFiles(folder: string): Promise<string> {
+  const hashes: string[] = [];
+  for (const [path] of await filesOf(folder)) hashes.push(path, await hashFile(join(folder, path)));
+  return hashOf(hashes);
+}
+
+/** Loads again if the folder changed meanwhile, so that the hash is that of the model in hand. */
+export async function loadHashed(
+  folder: string,
+  load: () => Promise<Model>,
+  prepare?: (model: Model) => Promise<unknown>,
+): Promise<HashedModel> {
+  for (;;) {
+    const stamp = await stampOf(folder);
+    const model = await load();
+    try {
+      const [hash] = await Promise.all([hashFiles(folder), prepare?.(model)]);
+      if ((await stampOf(folder)) === stamp) return { model, hash, folder, stamp };
+    } catch (error) {
+      await model.close();
+      throw error;
+    }
+    await model.close();
+  }
+}
