@@ -15,6 +15,7 @@ export const VOCABULARY_FILES = [WORD_PIECES, BYTE_PIECES, MERGES, ADDED, SPECIA
 
 /** An uncased vocabulary has next to no capitals, and a cased one has them in a tenth of its entries or more. */
 const CASED_FROM = 0.01;
+const ONE_MODEL = "Use whole copies of one model's files.";
 
 type Token = string | { content: string; [trait: string]: unknown };
 type Ids = Record<string, number>;
@@ -40,7 +41,12 @@ interface Kind {
 }
 
 async function linesOf(folder: string, file: string): Promise<string[]> {
-  return (await readFile(join(folder, file), "utf8")).replace(/^\uFEFF|\r?\n$/g, "").split(/\r?\n/);
+  const text = await readFile(join(folder, file), "utf8");
+  return text
+    .replace(/^\uFEFF/, "")
+    .trimEnd()
+    .split(/\r\n?|\n/)
+    .map((line) => line.trimEnd());
 }
 
 function isCased(vocab: Ids): boolean {
@@ -95,8 +101,6 @@ const KINDS: Kind[] = [
     },
   },
 ];
-
-const ONE_MODEL = "Use whole copies of one model's files.";
 
 /** The content of tokenizer.json, or nothing where the folder has no vocabulary of a kind that its model uses. */
 export async function tokenizerFrom(folder: string, config: Record<string, unknown>): Promise<object | undefined> {

@@ -109,7 +109,7 @@ test("the tokenizer's own settings and added tokens hold, and its lines may end 
     olderModel("cased", {
       "tokenizer_config.json": { do_lower_case: true },
       "added_tokens.json": { bike: 250 },
-      "vocab.txt": "[PAD]\r\n[UNK]\r\n[CLS]\r\n[SEP]\r\nLanes\r\nlanes\r\n",
+      "vocab.txt": "[PAD]\r\n[UNK]\r\n[CLS]\r\n[SEP]\r\nLanes\r\nlanes \r\n\r\n",
     }),
   );
   expect([added, word]).toEqual([250, 5]);
