@@ -12,7 +12,7 @@ import { DEFAULT_ENCODER } from "../../dist/encoder/index.js";
 import { locateEncoder } from "../../dist/encoder/locate.js";
 import { loadModel, readPosts, STANCES, train, writeRows } from "../../dist/index.js";
 import { resolveRuntime } from "../../dist/systems/runtime.js";
-import { stanceObjective } from "../../dist/systems/stance-objective.js";
+import { stanceObjective } from "../../dist/systems/tuned/classifier.js";
 
 const here = (file) => fileURLToPath(new URL(file, import.meta.url));
 const scratch = mkdtempSync(join(tmpdir(), "stancegraph-bench-"));

@@ -1,4 +1,5 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
+import { TASKS } from "../evaluation/tasks.js";
 import type { EvaluateOptions } from "../systems/evaluate.js";
 import { formatEvaluation } from "./evaluation-text.js";
 import { addInputOptions, claimOption, claimsOption } from "./input-options.js";
@@ -17,6 +18,7 @@ export function addEvaluateCommand(program: Command): void {
     .argument("<file...>", "labelled posts, or - for standard input")
     .option("--model <folder>", "the model to score")
     .option("--predictions <file>", "rows that predict wrote, joined by id and claim")
+    .addOption(new Option("--task <name>", "what to score (default: what was predicted)").choices(TASKS))
     .addOption(claimsOption())
     .addOption(claimOption())
     .option("--json", "print JSON");

@@ -1,18 +1,24 @@
 import { InputError } from "../engine/errors.js";
 import { groupBy } from "../engine/group-by.js";
 import { duplicateKey } from "../posts/checks.js";
-import { type Post, type PredictedPost, STANCES } from "../posts/types.js";
+import type { Post, PredictedPost } from "../posts/types.js";
 import { quoted } from "../posts/wording.js";
 import type { Judged } from "./metrics.js";
+import { LABELS, labelOf, probabilityOf, type Task } from "./tasks.js";
 
 /** Gives each labelled post its prediction, by id and claim. Repeats are matched in their order. */
-export function joinPredictions(posts: readonly Post[], predictions: readonly PredictedPost[], name: string): Judged[] {
+export function joinPredictions(
+  posts: readonly Post[],
+  predictions: readonly PredictedPost[],
+  name: string,
+  task: Task = "stance",
+): Judged[] {
   const byClaim = [posts, predictions].every((rows) => rows.some(({ claim }) => claim !== undefined));
   const keyOf = ({ id, claim = "" }: Post): string => (byClaim ? `${duplicateKey(claim)}\n${id}` : String(id));
   const predicted = groupBy(predictions, keyOf);
 
   return [...groupBy(posts, keyOf)].flatMap(([key, repeats]) => {
-    const [rows, labelled] = [predicted.get(key) ?? [], repeats.filter(({ stance }) => stance)];
+    const [rows, labelled] = [predicted.get(key) ?? [], repeats.filter((post) => labelOf(post, task))];
     if (labelled.length === 0) return [];
     // The predictions may have been made for all the posts, or for the labelled ones alone.
     const matched = rows.length === labelled.length ? labelled : repeats;
@@ -23,11 +29,16 @@ export function joinPredictions(posts: readonly Post[], predictions: readonly Pr
     };
     if (rows.length !== matched.length)
       throw fault(rows.length === 0 ? "no row" : `${rows.length} rows, not ${matched.length},`);
-    return matched.flatMap(({ claim, stance: truth }, at) => {
-      const { stance, probabilities, claim: predictedClaim = "" } = rows[at];
+    return matched.flatMap((post, at) => {
+      const [truth, label] = [labelOf(post, task), labelOf(rows[at], task)];
       if (!truth) return [];
-      if (!stance || !STANCES.includes(stance)) throw fault("no stance");
-      return { claim: claim ?? predictedClaim, truth, predicted: stance, confidence: probabilities?.[stance] };
+      if (!label || !LABELS[task].some((known) => known === label)) throw fault(`no ${task}`);
+      return {
+        claim: post.claim ?? rows[at].claim ?? "",
+        truth,
+        predicted: label,
+        confidence: probabilityOf(rows[at], label),
+      };
     });
   });
 }

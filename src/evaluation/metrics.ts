@@ -1,40 +1,40 @@
 import { groupBy } from "../engine/group-by.js";
 import type { Stance } from "../posts/types.js";
-import { STANCES } from "../posts/types.js";
 import { mean, total } from "../tensor/lists.js";
 import { bootstrapIntervals, type Interval } from "./bootstrap.js";
-import { ACCEPT, confusionOf, macroScores, NONE, REJECT, type Scores, stanceScores } from "./scores.js";
+import { ACCEPT, confusionOf, macroScores, NONE, type Outcome, REJECT, type Scores, stanceScores } from "./scores.js";
+import { LABELS, type Label, placeOf, type Task, taskOf } from "./tasks.js";
 
 const CONFIDENCE_BINS = 10;
 
-/** A labelled post's stance beside the predicted one. */
+/** A labelled post's label beside the predicted one. */
 export interface Judged {
   claim: string;
-  truth: Stance;
-  predicted: Stance;
-  /** The probability that the predicted stance was given. */
+  truth: Label;
+  predicted: Label;
+  /** The probability that the predicted label was given. */
   confidence?: number;
 }
 
-export interface Evaluation {
+interface Summary<T extends Task> {
+  task: T;
   posts: number;
-  /** The mean of Accept F1 and Reject F1 over all posts. */
+  /** The mean of Accept F1 and Reject F1, or of the F1 of both premise labels, over all posts. */
   macroF1: number;
   /** The same for each claim, then the mean. */
   claimMeanF1: number;
   accuracy: number;
-  accept: Scores;
-  reject: Scores;
-  none: Scores;
   macro: Scores;
-  claims: { claim: string; posts: number; acceptF1: number; rejectF1: number; macroF1: number }[];
-  /** By true stance, then by predicted stance. */
-  confusion: Record<Stance, Record<Stance, number>>;
+  claims: ({ claim: string; posts: number; macroF1: number } & Record<`${Exclude<Label<T>, "none">}F1`, number>)[];
+  /** By true label, then by predicted label. */
+  confusion: Record<Label<T>, Record<Label<T>, number>>;
   /** 95% bootstrap intervals. */
   intervals: { macroF1: Interval; claimMeanF1: Interval };
   /** The mean gap between confidence and accuracy, over ten bins. Absent without probabilities. */
   calibrationError?: number;
 }
+
+export type Evaluation<T extends Task = "stance"> = Summary<T> & Record<Label<T>, Scores>;
 
 export function byStance<T>(values: readonly T[]): Record<Stance, T> {
   return { accept: values[ACCEPT], reject: values[REJECT], none: values[NONE] };
@@ -50,34 +50,38 @@ function calibrationError(judged: readonly Judged[]): number | undefined {
   return total(gaps.map(Math.abs)) / judged.length;
 }
 
-/** Scores one or more predictions. */
-export function measure(judged: readonly Judged[]): Evaluation {
-  const outcomes = judged.map(({ claim, truth, predicted }) => ({
-    claim,
-    truth: STANCES.indexOf(truth),
-    predicted: STANCES.indexOf(predicted),
-  }));
+export function outcomeOf({ truth, predicted }: Judged): Outcome {
+  return { truth: placeOf(truth), predicted: placeOf(predicted) };
+}
+
+/** Scores one or more predictions of one task. */
+export function measure<T extends Task = "stance">(judged: readonly Judged[]): Evaluation<T> {
+  const task = taskOf(judged[0].truth);
+  const byLabel = <V>(value: (place: number) => V) =>
+    Object.fromEntries(LABELS[task].map((label, at) => [label, value(at)]));
+  const outcomes = judged.map((one) => ({ claim: one.claim, ...outcomeOf(one) }));
   const confusion = confusionOf(outcomes);
   const groups = [...groupBy(outcomes, ({ claim }) => claim)];
   const byClaim = groups.map(([, group]) => confusionOf(group));
   const claims = groups.map(([claim, group], at) => ({
     claim,
     posts: group.length,
-    acceptF1: stanceScores(byClaim[at], ACCEPT).f1,
-    rejectF1: stanceScores(byClaim[at], REJECT).f1,
+    [`${LABELS[task][0]}F1`]: stanceScores(byClaim[at], 0).f1,
+    [`${LABELS[task][1]}F1`]: stanceScores(byClaim[at], 1).f1,
     macroF1: macroScores(byClaim[at]).f1,
   }));
   const macro = macroScores(confusion);
   return {
+    task,
     posts: judged.length,
     macroF1: macro.f1,
     claimMeanF1: mean(claims.map(({ macroF1 }) => macroF1)),
     accuracy: total(confusion.map((row, stance) => row[stance])) / judged.length,
-    ...byStance(STANCES.map((_, stance) => stanceScores(confusion, stance))),
+    ...byLabel((label) => stanceScores(confusion, label)),
     macro,
     claims,
-    confusion: byStance(confusion.map(byStance)),
+    confusion: byLabel((truth) => byLabel((predicted) => confusion[truth][predicted])),
     intervals: bootstrapIntervals(byClaim),
     calibrationError: calibrationError(judged),
-  };
+  } as Evaluation<T>;
 }

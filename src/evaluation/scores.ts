@@ -1,6 +1,6 @@
 import { mean, total } from "../tensor/lists.js";
 
-/** Stances as numbers, in the order of `STANCES`. */
+/** Stances as numbers, in the order of `STANCES`. The two premise labels take the first two places. */
 export const ACCEPT = 0;
 export const REJECT = 1;
 export const NONE = 2;

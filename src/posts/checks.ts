@@ -16,17 +16,18 @@ export function pairKey(post: Post): string {
   return hash("sha1", `${duplicateKey(post.claim ?? "")}\n${duplicateKey(post.text)}`, "base64");
 }
 
-/** Watches a stream for a text that has two stances on one claim. */
+/** Watches a stream for a text that has two stances on one claim or, where it has none, two premise labels. */
 export class Conflicts {
-  private readonly first = new Map<string, Stance>();
+  private readonly first = new Map<string, Stance | boolean>();
   private readonly ids = new Map<string, string>();
 
   add(post: Post): void {
-    if (!post.stance) return;
+    const label = post.stance ?? post.premise;
+    if (label === undefined) return;
     const key = pairKey(post);
-    const stance = this.first.get(key);
-    if (!stance) this.first.set(key, post.stance);
-    else if (stance !== post.stance) this.ids.set(key, post.id);
+    const first = this.first.get(key);
+    if (first === undefined) this.first.set(key, label);
+    else if (typeof first === typeof label && first !== label) this.ids.set(key, post.id);
   }
 
   warning(): string | undefined {

@@ -24,6 +24,9 @@ export function annotator(scorer: Scorer, model: string, runtime: Runtime): Anno
     return reader;
   }
 
+  // A stance model's rows can go through a premise model, and still name it.
+  const nameColumn = scorer.task === "premise" ? "premise_model" : "model";
+
   return {
     scorerFor({ emotion = false } = {}) {
       if (typeof emotion !== "boolean" && (typeof emotion !== "string" || emotion === ""))
@@ -36,7 +39,7 @@ export function annotator(scorer: Scorer, model: string, runtime: Runtime): Anno
           const verdicts = await scorer.score(queries, evidence);
           return verdicts.map((verdict, at) => ({
             ...verdict,
-            columns: { ...(emotions && { emotion: emotions[at] }), model },
+            columns: { ...(emotions && { emotion: emotions[at] }), [nameColumn]: model },
           }));
         },
       };

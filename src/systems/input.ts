@@ -1,5 +1,6 @@
 // From what a caller hands us to posts that each have one claim.
 import { InputError } from "../engine/errors.js";
+import type { Task } from "../evaluation/tasks.js";
 import { claimsOf } from "../posts/claims.js";
 import { type Files, readPosts } from "../posts/read.js";
 import { type Claim, type Post, type ReadOptions, STANCES } from "../posts/types.js";
@@ -29,11 +30,13 @@ function checkPost(post: Post, at: number): Post {
   if (typeof post?.text !== "string") throw fault("text", "a string");
   if (post.claim != null && typeof post.claim !== "string") throw fault("claim", "a string");
   if (post.stance != null && !STANCES.includes(post.stance)) throw fault("stance", `one of ${STANCES.join(", ")}`);
+  if (post.premise != null && typeof post.premise !== "boolean") throw fault("premise", "true or false");
   return {
     ...post,
     id: String(post.id ?? at + 1),
     claim: post.claim?.trim() ? post.claim : undefined,
     stance: post.stance ?? undefined,
+    premise: post.premise ?? undefined,
   };
 }
 
@@ -61,23 +64,24 @@ export async function givenClaims(options: InputOptions): Promise<Claim[]> {
 }
 
 /**
- * The posts that have a stance. Those without a claim get the only one that the options give, or else the only one
+ * The posts that have the task's label, with that label alone. Those without a claim get the only one that the options give, or else the only one
  * of `modelClaims`.
  */
 export async function labelledPosts(
   source: PostSource,
-  options: InputOptions,
+  options: InputOptions & { task?: Task },
   modelClaims: readonly string[] = [],
 ): Promise<LabelledPost[]> {
+  const { task = "stance" } = options;
   const withClaims = await withClaimsRead(options);
   const [posts, given] = [await postsOf(source, withClaims), await givenClaims(withClaims)];
   const candidates = given.length > 0 ? given.map(({ text }) => text) : modelClaims;
   const labelled = posts.flatMap(
-    ({ id, text, stance, claim = candidates.length === 1 ? candidates[0] : undefined }) => {
-      if (!stance) return [];
-      if (claim) return { id, text, claim, stance };
+    ({ id, text, [task]: label, claim = candidates.length === 1 ? candidates[0] : undefined }) => {
+      if (label === undefined) return [];
+      if (claim) return { id, text, claim, [task]: label };
       throw new InputError(
-        `${nameOf(source)}: post ${quoted(id)} has a stance but no claim. Name the claims' column with --claim-column, or give one --claim.`,
+        `${nameOf(source)}: post ${quoted(id)} has a ${task} but no claim. Name the claims' column with --claim-column, or give one --claim.`,
       );
     },
   );
@@ -85,12 +89,17 @@ export async function labelledPosts(
   return labelled;
 }
 
-export function reportUnlabelled(source: PostSource, all: number, labelled: number, { onWarning }: ReadOptions): void {
+export function reportUnlabelled(
+  source: PostSource,
+  all: number,
+  labelled: number,
+  { task = "stance", onWarning }: ReadOptions & { task?: Task },
+): void {
   if (labelled === 0) {
     throw new InputError(
-      `${nameOf(source)} holds no labelled post. Add a stance column, or name it with --stance-column.`,
+      `${nameOf(source)} holds no labelled post. Add a ${task} column, or name it with --${task}-column.`,
     );
   }
   if (labelled < all)
-    onWarning?.(`${nameOf(source)}: ${all - labelled} of ${all} posts have a blank stance, and are left out.`);
+    onWarning?.(`${nameOf(source)}: ${all - labelled} of ${all} posts have a blank ${task}, and are left out.`);
 }

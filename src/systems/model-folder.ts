@@ -25,6 +25,11 @@ interface Manifest extends ModelInfo {
   files: string[];
 }
 
+/** Where a model keeps each of its encoders, counted from 0. */
+export function encoderFolder(model: string, place: number): string {
+  return join(model, `encoder-${place + 1}`);
+}
+
 async function findManifest(folder: string): Promise<Manifest | undefined> {
   const manifest = await readFile(join(folder, MANIFEST), "utf8")
     .then(JSON.parse)

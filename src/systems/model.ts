@@ -2,6 +2,7 @@ import { cp } from "node:fs/promises";
 import { basename, resolve } from "node:path";
 import type { Precision } from "../encoder/types.js";
 import { InputError } from "../engine/errors.js";
+import type { Task } from "../evaluation/tasks.js";
 import { checkConflicts } from "../posts/checks.js";
 import { collect } from "../posts/read.js";
 import { annotator } from "./annotate.js";
@@ -23,6 +24,8 @@ export interface LearnOptions extends PredictOptions {
 export interface Model {
   /** How it was trained. Absent where it was not. */
   readonly info?: ModelInfo;
+  /** What it predicts. */
+  readonly task: Task;
   /** The claims that it has labelled posts for. */
   readonly claims: readonly string[];
   /** What its encoders run in. */
@@ -59,6 +62,7 @@ function toModel(scorer: Scorer, name: string, runtime: Runtime, home?: Home): M
   };
   const model: Model = {
     info: home?.info,
+    task: scorer.task ?? "stance",
     get claims() {
       return scorer.claims ?? [];
     },
@@ -95,7 +99,7 @@ export async function openModel(folder: string, runtime: Runtime, release?: Home
   const system = await SYSTEMS[home.info.settings.system]();
   const { settings, training } = home.info;
   const name = `${settings.system} ${settings.preset}, trained on ${training.posts} posts`;
-  return toModel(await system.open(home.folder, runtime), name, runtime, home);
+  return toModel(await system.open(home.folder, runtime, settings), name, runtime, home);
 }
 
 /** Loads the model in a folder that `train` wrote. It uses no network. */

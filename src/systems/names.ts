@@ -4,6 +4,11 @@ import type { System } from "./system.js";
 export const SYSTEMS = {
   lacrscore: async (): Promise<System> => (await import("./lacrscore/index.js")).lacrscore,
   nli: async (): Promise<System> => (await import("./nli/index.js")).nli,
+  classifier: async (): Promise<System> => (await import("./tuned/classifier.js")).classifier,
+  "les-gat": async (): Promise<System> => (await import("./tuned/les-gat.js")).lesGat,
+  "bart-syntax": async (): Promise<System> => (await import("./tuned/bart-syntax.js")).bartSyntax,
+  "dual-view": async (): Promise<System> => (await import("./tuned/dual-view.js")).dualView,
+  random: async (): Promise<System> => (await import("./random.js")).random,
 };
 
 export type SystemName = keyof typeof SYSTEMS;

@@ -1,4 +1,5 @@
 import { groupBy } from "../engine/group-by.js";
+import { truthOf } from "../evaluation/tasks.js";
 import { duplicateKey } from "../posts/checks.js";
 import { seeded, shuffled } from "../tensor/random.js";
 import type { LabelledPost } from "./system.js";
@@ -8,7 +9,7 @@ const DEV_SHARE = 0.15;
 const MOST_DEV = 5000;
 
 /**
- * Holds out a like share of each claim's posts of each stance, but never the last of them.
+ * Holds out a like share of each claim's posts of each label, but never the last of them.
  * The copies of a text stay on one side, whatever their claims.
  */
 export function holdOut(posts: readonly LabelledPost[], seed: number): { train: LabelledPost[]; dev: LabelledPost[] } {
@@ -18,7 +19,7 @@ export function holdOut(posts: readonly LabelledPost[], seed: number): { train: 
   const held = new Set<LabelledPost>();
   // The part of a post that one stratum owes passes to the next, so that many small strata still give their share.
   let owed = 0.5;
-  for (const stratum of groupBy(texts, ([{ claim, stance }]) => `${stance} ${claim}`).values()) {
+  for (const stratum of groupBy(texts, ([post]) => `${truthOf(post)} ${post.claim}`).values()) {
     owed += share * stratum.length;
     const count = Math.min(Math.floor(owed), stratum.length - 1);
     owed = Math.min(owed - count, 1);

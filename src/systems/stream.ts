@@ -1,4 +1,5 @@
 import { byStance } from "../evaluation/metrics.js";
+import { PREMISE_PROBABILITY, type Task } from "../evaluation/tasks.js";
 import { toRow } from "../posts/rows.js";
 import { type Row, STANCES, type Stance } from "../posts/types.js";
 import { indexOfLargest } from "../tensor/lists.js";
@@ -10,6 +11,7 @@ import type { Evidence, Scorer, Verdict } from "./system.js";
 /** Chunks grow or shrink to take a second or two: long enough to fill batches, short enough to lose little to a kill. */
 const CHUNK = { least: 256, most: 32_768, quickMs: 1000, slowMs: 4000 };
 
+/** A premise model gives the three `premise` columns in place of `stance`, `probabilities` and `model`. */
 export interface Prediction extends Row {
   id: string;
   claim: string;
@@ -19,6 +21,9 @@ export interface Prediction extends Row {
   evidence?: Evidence[];
   emotion?: string;
   model: string;
+  premise?: boolean;
+  premise_probability?: number;
+  premise_model?: string;
 }
 
 export interface StreamOptions {
@@ -28,10 +33,13 @@ export interface StreamOptions {
   onDone?(rows: number): void;
 }
 
-function toPrediction(post: ClaimedPost, { probabilities, evidence, columns }: Verdict): Prediction {
-  const stance = STANCES[indexOfLargest(probabilities)];
-  const added = { stance, probabilities: byStance(probabilities), ...(evidence && { evidence }), ...columns };
-  return toRow(post, added) as Prediction;
+function toPrediction(post: ClaimedPost, { probabilities, evidence, columns }: Verdict, task?: Task): Prediction {
+  const likeliest = indexOfLargest(probabilities);
+  const verdict =
+    task === "premise"
+      ? { premise: likeliest === 0, [PREMISE_PROBABILITY]: probabilities[0] }
+      : { stance: STANCES[likeliest], probabilities: byStance(probabilities) };
+  return toRow(post, { ...verdict, ...(evidence && { evidence }), ...columns }) as Prediction;
 }
 
 async function* chunksOf<T>(items: AsyncIterable<T>, size: () => number): AsyncGenerator<T[]> {
@@ -75,7 +83,7 @@ export async function* streamPredictions(
         done += scored.length;
         onDone?.(done);
       }
-      return [...recalled, ...scored].map((verdict, at) => toPrediction(chunk[at], verdict));
+      return [...recalled, ...scored].map((verdict, at) => toPrediction(chunk[at], verdict, scorer.task));
     };
   }
 

@@ -1,6 +1,8 @@
 // What every stance system is to the rest of the project.
 import type { OnProgress, Precision } from "../encoder/types.js";
+import { InputError } from "../engine/errors.js";
 import type { EngineOptions } from "../engine/types.js";
+import type { Task } from "../evaluation/tasks.js";
 import type { Files } from "../posts/read.js";
 import type { Stance } from "../posts/types.js";
 import type { Device } from "../tensor/runtime.js";
@@ -25,13 +27,17 @@ export interface Runtime extends RunOptions {
 }
 
 export interface Query {
+  /** Only for messages: no verdict depends on it. */
+  id?: string;
   text: string;
   claim: string;
 }
 
+/** It has the label of one task, which `truthOf` gives as a number. */
 export interface LabelledPost extends Query {
   id: string;
-  stance: Stance;
+  stance?: Stance;
+  premise?: boolean;
 }
 
 /** A known post that a post agrees with. */
@@ -46,7 +52,7 @@ export interface Evidence {
 }
 
 export interface Verdict {
-  /** In the order of `STANCES`. */
+  /** In the order of the task's `LABELS`. */
   probabilities: number[];
   evidence?: Evidence[];
   /** More for its row. */
@@ -64,6 +70,8 @@ export interface Learned {
 export interface Scorer {
   /** Changes whenever the verdicts could. */
   readonly version: string;
+  /** Default: stance. */
+  readonly task?: Task;
   readonly precision: Precision;
   /** The claims that it has labelled posts for. Absent where it needs none. */
   readonly claims?: readonly string[];
@@ -71,6 +79,8 @@ export interface Scorer {
   readonly trainedOn: ReadonlySet<string>;
   /** Set where a post's verdict depends on the other posts, so that the input cannot be streamed. */
   readonly needsWholeInput?: boolean;
+  /** Throws, at little cost, if `score` would refuse the query. */
+  check?(query: Query): void;
   /** `evidence` is how many known posts to give for each query. */
   score(queries: readonly Query[], evidence: number): Promise<Verdict[]>;
   /** Adds posts without training, and saves the change atomically. `predicted` marks labels that are the model's own. */
@@ -83,6 +93,8 @@ export interface TrainingJob {
   dev: readonly LabelledPost[];
   settings: Settings;
   runtime: Runtime;
+  /** The file of emotion words, for a system that needs one. */
+  lexicon?: string;
   /** An empty folder for all that the system needs to predict. */
   folder: string;
   /** Outlives a killed run. */
@@ -97,5 +109,10 @@ export interface TrainingReport {
 
 export interface System {
   train(job: TrainingJob): Promise<TrainingReport>;
-  open(folder: string, runtime: Runtime): Promise<Scorer>;
+  open(folder: string, runtime: Runtime, settings: Settings): Promise<Scorer>;
+}
+
+export function refuseEvidence(system: string, evidence: number): void {
+  if (evidence === 0) return;
+  throw new InputError(`The ${system} system has no known posts to give as evidence. Train a lacrscore model.`);
 }

@@ -2,23 +2,23 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { InputError } from "../engine/errors.js";
+import { labelOf } from "../evaluation/tasks.js";
 import { checkConflicts, checkOverlap } from "../posts/checks.js";
 import { type InputOptions, labelledPosts, nameOf, type PostSource, withClaimsRead } from "./input.js";
 import { type Model, openModel } from "./model.js";
 import { writeModelFolder, writeModelInfo } from "./model-folder.js";
 import { SYSTEMS } from "./names.js";
+import { type SystemFiles, suitedSettings } from "./needs.js";
 import { resolveRuntime } from "./runtime.js";
-import { parseSettings, type SettingsInput } from "./settings.js";
+import type { Settings, SettingsInput } from "./settings.js";
 import { holdOut } from "./split.js";
 import type { LabelledPost, RunOptions } from "./system.js";
 
-export interface TrainOptions extends SettingsInput, RunOptions, InputOptions {
+export interface TrainOptions extends SettingsInput, SystemFiles, RunOptions, InputOptions {
   /** The model's folder. Without it, the model lives in a temporary folder until it is closed. */
   out?: string;
   /** Labelled posts to choose settings and calibrate on. Default: 15% of the training posts, held out. */
   dev?: PostSource;
-  /** The file of emotion words that les-gat needs. */
-  lexicon?: string;
   /** A folder to keep tuned encoders in, for later runs on the same posts to reuse. */
   checkpoints?: string;
 }
@@ -26,13 +26,13 @@ export interface TrainOptions extends SettingsInput, RunOptions, InputOptions {
 async function readData(
   source: PostSource,
   given: TrainOptions,
-  seed: number,
+  { seed, task }: Settings,
 ): Promise<Record<"train" | "dev", LabelledPost[]>> {
   const options = await withClaimsRead(given);
   const posts = await labelledPosts(source, options);
-  if (posts.every(({ stance }) => stance === posts[0].stance)) {
+  if (posts.every((post) => post[task] === posts[0][task])) {
     throw new InputError(
-      `${nameOf(source)}: every labelled post is "${posts[0].stance}". Training needs at least two stances.`,
+      `${nameOf(source)}: every labelled post is "${labelOf(posts[0], task)}". Training needs at least two ${task === "stance" ? "stances" : "labels"}.`,
     );
   }
   const data =
@@ -45,8 +45,8 @@ async function readData(
 
 /** Trains a model on labelled posts. A run that was killed goes on from its last checkpoint when it is repeated. */
 export async function train(source: PostSource, options: TrainOptions = {}): Promise<Model> {
-  const settings = parseSettings(options);
-  const data = await readData(source, options, settings.seed);
+  const settings = suitedSettings(options);
+  const data = await readData(source, options, settings);
   const [runtime, system] = await Promise.all([resolveRuntime(options), SYSTEMS[settings.system]()]);
   const temporary = options.out === undefined ? await mkdtemp(join(tmpdir(), "stancegraph-")) : undefined;
   const out = options.out ?? join(temporary as string, "model");
@@ -59,6 +59,7 @@ export async function train(source: PostSource, options: TrainOptions = {}): Pro
         ...data,
         settings,
         runtime,
+        lexicon: options.lexicon,
         folder,
         checkpoints: options.checkpoints ?? work,
       });

@@ -73,6 +73,19 @@ export const relu = unary("Relu", (op, _, y) => op("Sign", y));
 export const sin = unary("Sin", (op, x) => op("Cos", x));
 export const cos = unary("Cos", (op, x) => op("Neg", op("Sin", x)));
 export const tanh = unary("Tanh", (op, _, y, one) => op("Sub", one(), op("Mul", y, y)));
+export const sigmoid = unary("Sigmoid", (op, _, y, one) => op("Mul", y, op("Sub", one(), y)));
+export const sqrt = unary("Sqrt", (op, _, y) => op("Reciprocal", op("Add", y, y)));
+export const reciprocal = unary("Reciprocal", (op, _, y) => op("Neg", op("Mul", y, y)));
+
+export function leakyRelu(x: Value, slope: number): Value {
+  return add(scale(x, slope), scale(relu(x), 1 - slope));
+}
+
+/** The same numbers. Their gradient is multiplied by `share` on its way back, so 0 detaches them. */
+export function dampGradient(x: Value, share: Value): Value {
+  const { onnx } = x.graph;
+  return x.graph.record(onnx.op("Identity", [x.name]), x.dims, [x, (dy) => onnx.op("Mul", [dy, share.name])]);
+}
 
 /** Sums over one axis, which stays with length 1. */
 export function sum(x: Value, axis: number): Value {
@@ -90,6 +103,14 @@ export function reshape(x: Value, dims: readonly number[]): Value {
   const { onnx } = x.graph;
   const y = onnx.op("Reshape", [x.name, onnx.integers(...dims)]);
   return x.graph.record(y, dims, [x, (dy) => onnx.op("Reshape", [dy, onnx.op("Shape", [x.name])])]);
+}
+
+/** Gives a matrix's rows the leading axes of `like`, which may all be `ANY`. */
+export function unflatten(x: Value, like: Value): Value {
+  const { onnx } = x.graph;
+  const shape = onnx.op("Concat", [onnx.op("Shape", [like.name], { end: -1 }), onnx.integers(widthOf(x))], { axis: 0 });
+  const pull = (dy: string): string => onnx.op("Reshape", [dy, onnx.integers(ANY, widthOf(x))]);
+  return x.graph.record(onnx.op("Reshape", [x.name, shape]), like.dims.with(-1, widthOf(x)), [x, pull]);
 }
 
 /** Adds an axis of length 1 at `axis`, counted from the front. */

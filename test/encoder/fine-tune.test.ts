@@ -5,7 +5,7 @@ import { expect, test } from "vitest";
 import { type FineTuned, type FineTuneOptions, fineTune } from "../../src/encoder/fine-tune.js";
 import { openEncoder } from "../../src/encoder/index.js";
 import { readPosts, STANCES } from "../../src/posts/index.js";
-import { stanceObjective } from "../../src/systems/stance-objective.js";
+import { stanceObjective } from "../../src/systems/tuned/classifier.js";
 import { demoFile, largestGap, scratchPaths, TINY_MODELS, tinyModel } from "./support.js";
 
 const path = scratchPaths();

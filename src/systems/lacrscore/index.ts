@@ -2,9 +2,10 @@
 import { stat } from "node:fs/promises";
 import pLimit from "p-limit";
 import { createEngine } from "../../engine/engine.js";
+import { encoderFolder } from "../model-folder.js";
 import type { Runtime, Scorer, System } from "../system.js";
 import { learnPosts } from "./learn.js";
-import { encoderFolder, openViewEncoder } from "./reading.js";
+import { openViewEncoder } from "./reading.js";
 import { scoreWith } from "./scorer.js";
 import { readState, type State, stateFile, writeState } from "./state.js";
 

@@ -1,14 +1,16 @@
 import { InputError } from "../../engine/errors.js";
 import { NONE } from "../../evaluation/scores.js";
+import { truthOf } from "../../evaluation/tasks.js";
 import { STANCES } from "../../posts/types.js";
 import { type Tensor, zeros } from "../../tensor/tensor.js";
+import { claimNumbering, distinctClaims } from "../claims.js";
 import { postHash } from "../hash.js";
 import type { LabelledPost, Learned } from "../system.js";
 import { calibrated } from "./calibrate.js";
 import { projectAll } from "./projection.js";
 import { encodeAll } from "./reading.js";
 import type { Machinery } from "./scorer.js";
-import { claimNumbering, distinctClaims, type State, type StoredPost, type View } from "./state.js";
+import type { State, StoredPost, View } from "./state.js";
 
 /** `matrix`, then the rows of `more` from `start` on. */
 function appended(matrix: Tensor, more: Tensor, start: number): Tensor {
@@ -26,7 +28,7 @@ export async function learnPosts(
   given: readonly LabelledPost[],
   predicted: boolean,
 ): Promise<{ state: State; learned: Learned }> {
-  const untrained = given.find(({ stance }) => !state.stances.includes(STANCES.indexOf(stance)));
+  const untrained = given.find((post) => !state.stances.includes(truthOf(post)));
   if (untrained) {
     throw new InputError(
       `Post ${untrained.id} is "${untrained.stance}", a stance that the model was trained without. Train again with it.`,
@@ -40,7 +42,7 @@ export async function learnPosts(
     const post = byHash.get(stored.hash);
     // The model's own guess never replaces a label.
     if (!post || (predicted && stored.role !== "predicted")) return stored;
-    const truth = STANCES.indexOf(post.stance);
+    const truth = truthOf(post);
     if (truth !== stored.truth) relabelled.add(stored.hash);
     if (stored.role === "dev") promoted.add(stored.hash);
     return { ...stored, truth, role: stored.role === "train" ? "train" : role, ...textOf(post) };
@@ -55,7 +57,7 @@ export async function learnPosts(
     return {
       id: post.id,
       claim: numberOf(post.claim),
-      truth: STANCES.indexOf(post.stance),
+      truth: truthOf(post),
       hash,
       role,
       ...textOf(post),

@@ -1,8 +1,8 @@
 // How each kind of view puts posts and claims to its encoder.
-import { join } from "node:path";
 import { type CachedEncoder, cached } from "../../encoder/cached.js";
 import { openEncoder } from "../../encoder/encoder.js";
 import type { EncoderInput, OnProgress } from "../../encoder/types.js";
+import { asStatement } from "../claims.js";
 import type { Query, Runtime } from "../system.js";
 import type { ViewPlan } from "./presets.js";
 
@@ -12,20 +12,9 @@ type Kind = ViewPlan["kind"];
 export const TUNED = { output: "first", maxTokens: 128 } as const;
 /** A sentence's mean keeps its topic, but loses the single words that often give its stance away. */
 const FROZEN = { output: "summary", maxTokens: 256 } as const;
-const MOST_TOPIC_WORDS = 4;
-
-/** An inference model reads a statement better than a bare topic such as "face masks". */
-function asStatement(claim: string): string {
-  const isTopic = claim.split(/\s+/, MOST_TOPIC_WORDS + 1).length <= MOST_TOPIC_WORDS && !/\p{STerm}$/u.test(claim);
-  return isTopic ? `I support ${claim}.` : claim;
-}
 
 export function inputOf(kind: Kind, { text, claim }: Query): EncoderInput {
   return kind === "pair" ? { text, pair: asStatement(claim) } : { text };
-}
-
-export function encoderFolder(model: string, view: number): string {
-  return join(model, `encoder-${view + 1}`);
 }
 
 export async function openViewEncoder(kind: Kind, folder: string, runtime: Runtime): Promise<CachedEncoder> {

@@ -8,12 +8,13 @@ import { STANCES } from "../../posts/types.js";
 import { applyDense } from "../../tensor/layers.js";
 import { indexOfLargest } from "../../tensor/lists.js";
 import { rowOf } from "../../tensor/tensor.js";
+import { claimNumbering, NEW_CLAIM } from "../claims.js";
 import type { Evidence, Query, Scorer, Verdict } from "../system.js";
 import { speakingViews } from "./calibrate.js";
 import { type ClaimGraph, membersOf, openClaimGraph } from "./claim-graph.js";
 import { CLAIM, embedPosts, relationsOf } from "./projection.js";
 import { inputOf } from "./reading.js";
-import { claimNumbering, NEW_CLAIM, type State } from "./state.js";
+import type { State } from "./state.js";
 
 /** Graphs that fall out are freed when they are collected. */
 const MOST_OPEN_CLAIMS = 2048;

@@ -1,9 +1,7 @@
 // All of a trained LACRscore but its encoders. It is one file, so that `learn` changes it in one step.
 import { join } from "node:path";
-import { groupBy } from "../../engine/group-by.js";
 import type { LinkModel } from "../../engine/link-models.js";
 import type { Calibration } from "../../evaluation/calibration.js";
-import { duplicateKey } from "../../posts/checks.js";
 import { readSafetensors, writeSafetensors } from "../../tensor/safetensors.js";
 import { type Tensor, underPrefix, type Weights, withPrefix } from "../../tensor/tensor.js";
 import type { Settings } from "../settings.js";
@@ -47,19 +45,6 @@ export interface State {
 
 /** A state before, or while, it is calibrated. */
 export type Graphs = Omit<State, "calibrations">;
-
-/** Claims that differ only in case or spacing are one claim, under its first spelling. */
-export function distinctClaims(claims: readonly string[]): string[] {
-  return [...groupBy(claims, duplicateKey).values()].map(([first]) => first);
-}
-
-export const NEW_CLAIM = -1;
-
-/** Gives a claim's place among `claims`, or `NEW_CLAIM`. */
-export function claimNumbering(claims: readonly string[]): (claim: string) => number {
-  const numbers = new Map(claims.map((claim, at) => [duplicateKey(claim), at]));
-  return (claim) => numbers.get(duplicateKey(claim)) ?? NEW_CLAIM;
-}
 
 export function stateFile(folder: string): string {
   return join(folder, "graphs.safetensors");

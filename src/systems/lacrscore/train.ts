@@ -3,13 +3,14 @@ import { createEngine } from "../../engine/engine.js";
 import { InputError } from "../../engine/errors.js";
 import { groupBy } from "../../engine/group-by.js";
 import { NONE } from "../../evaluation/scores.js";
-import { STANCES } from "../../posts/types.js";
+import { truthOf } from "../../evaluation/tasks.js";
+import { claimNumbering, distinctClaims } from "../claims.js";
 import { postHash } from "../hash.js";
+import { encoderFolder } from "../model-folder.js";
 import type { LabelledPost, TrainingJob, TrainingReport } from "../system.js";
 import { type Calibrated, calibrated } from "./calibrate.js";
 import { chainLengths, viewPlans } from "./presets.js";
-import { encoderFolder } from "./reading.js";
-import { claimNumbering, distinctClaims, type Graphs, type StoredPost, writeState } from "./state.js";
+import { type Graphs, type StoredPost, writeState } from "./state.js";
 import { type Data, type TrainedView, trainView } from "./train-view.js";
 
 /** A longer chain is taken only if it lowers the dev loss by more than this. */
@@ -18,11 +19,7 @@ const WORTH_A_CHAIN = 0.005;
 function numbered({ train, dev }: TrainingJob): Data {
   const claims = distinctClaims([...train, ...dev].map(({ claim }) => claim));
   const numberOf = claimNumbering(claims);
-  const number = ({ text, claim, stance }: LabelledPost) => ({
-    text,
-    claim: numberOf(claim),
-    truth: STANCES.indexOf(stance),
-  });
+  const number = (post: LabelledPost) => ({ text: post.text, claim: numberOf(post.claim), truth: truthOf(post) });
   return { claims, train: train.map(number), dev: dev.map(number) };
 }
 

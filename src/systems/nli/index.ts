@@ -6,7 +6,7 @@ import { CONFIG, copyEncoder, readJson } from "../../encoder/files.js";
 import { locateEncoder } from "../../encoder/locate.js";
 import { InputError } from "../../engine/errors.js";
 import { softmax } from "../../evaluation/calibration.js";
-import type { Runtime, Scorer, System } from "../system.js";
+import { type Runtime, refuseEvidence, type Scorer, type System } from "../system.js";
 import { NLI_ENCODER, nliOutputs } from "./labels.js";
 
 const ENCODER_FOLDER = "encoder";
@@ -28,7 +28,7 @@ export async function openNli(source: string, runtime: Runtime): Promise<Scorer>
     precision: encoder.precision,
     trainedOn: new Set(),
     async score(queries, evidence) {
-      if (evidence > 0) throw new InputError("The nli system has no known posts to give as evidence. Train a model.");
+      refuseEvidence("nli", evidence);
       const logits = await encoder.vectors(queries.map(({ text, claim }) => ({ text, pair: claim })));
       return logits.map((row) => ({ probabilities: softmax(outputs.map((output) => row[output])) }));
     },

@@ -1,0 +1,75 @@
+// LES-GAT-StanceId: stacked graph attention over the encoder's tokens, on lexico-syntactic, emotion and semantic graphs.
+import { MASKED } from "../../encoder/architectures/architecture.js";
+import { readLexicon } from "../../posts/lexicon.js";
+import { openWordNet } from "../../posts/wordnet.js";
+import type { Value } from "../../tensor/graph.js";
+import { gelu, softmax } from "../../tensor/layers.js";
+import { ANY } from "../../tensor/onnx.js";
+import { add, concat, leakyRelu, matmul, reshape, transpose, widthOf } from "../../tensor/ops.js";
+import { rowOf, type Tensor, zeros } from "../../tensor/tensor.js";
+import type { Head, Layers } from "./head.js";
+import { tunedSystem } from "./system.js";
+import { GRAPHS, type WordGraphs, wordGraphs } from "./word-graphs.js";
+
+const DEPTH = 2;
+/** Of each graph's part of a token's vector. */
+const WIDTH = 128;
+const SLOPE = 0.2;
+
+/** Veličković et al.'s layer. `mask` is 0 between linked tokens. */
+function attend(x: Value, mask: Value, name: string, { linear }: Layers): Value {
+  const z = linear(x, name, WIDTH);
+  const scores = leakyRelu(add(linear(z, `${name}.from`, 1), transpose(linear(z, `${name}.to`, 1))), SLOPE);
+  return gelu(matmul(softmax(add(scores, mask)), z));
+}
+
+/** Every token is linked to itself, and to the other tokens of its word and of the words linked to that. */
+function maskOf(posts: WordGraphs[], graph: (typeof GRAPHS)[number], longest: number): Tensor {
+  const mask = zeros(posts.length, longest, longest);
+  mask.data.fill(MASKED);
+  for (const [at, { spans, links }] of posts.entries()) {
+    const cells = rowOf(mask, at);
+    const link = ([start, end]: number[], [from, to]: number[]): void => {
+      for (let token = start; token < end; token++) cells.fill(0, token * longest + from, token * longest + to);
+    };
+    for (let token = 0; token < longest; token++) cells[token * longest + token] = 0;
+    for (const span of spans) link(span, span);
+    for (const [a, b] of links[graph]) {
+      link(spans[a], spans[b]);
+      link(spans[b], spans[a]);
+    }
+  }
+  return mask;
+}
+
+export const lesGatHead: Head<WordGraphs> = {
+  output: "tokens",
+  logits([tokens], layers) {
+    const { graph } = tokens;
+    const masks = GRAPHS.map((name) => graph.input(name, [ANY, ANY, ANY]));
+    let x = tokens;
+    for (let depth = 0; depth < DEPTH; depth++) {
+      const joined = concat(...GRAPHS.map((name, at) => attend(x, masks[at], `${name}${depth}`, layers)));
+      x = depth === 0 ? joined : add(x, joined);
+    }
+    const mean = matmul(graph.input("shares", [ANY, 1, ANY]), x);
+    return layers.linear(reshape(mean, [ANY, widthOf(x)]), "output", layers.labels);
+  },
+  feeds(posts) {
+    const longest = Math.max(...posts.map(({ tokens }) => tokens));
+    const shares = zeros(posts.length, 1, longest);
+    for (const [at, { tokens }] of posts.entries()) rowOf(shares, at).fill(1 / tokens, 0, tokens);
+    return { shares, ...Object.fromEntries(GRAPHS.map((name) => [name, maskOf(posts, name, longest)])) };
+  },
+};
+
+export const lesGat = tunedSystem<WordGraphs, [string, string[]][]>({
+  head: () => lesGatHead,
+  syntax: {
+    keep: async (_, { lexicon, runtime }) => [...(await readLexicon(lexicon as string, runtime))],
+    async reader(entries, tokenize) {
+      const sources = { tokenize, lexicon: new Map(entries), wordNet: await openWordNet() };
+      return (input, words) => wordGraphs(input, words, sources);
+    },
+  },
+});
