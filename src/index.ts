@@ -1,3 +1,4 @@
+export { type FetchedData, getData } from "./datasets/get.js";
 export type { ProgressEvent } from "./encoder/types.js";
 export { BackendError, InputError } from "./engine/errors.js";
 export type { Evaluation } from "./evaluation/metrics.js";
@@ -15,6 +16,7 @@ export { type Claim, type Post, type ReadOptions, STANCES, type Stance } from ".
 export { type DrawOptions, drawSample, type Report, type ReportOptions, report } from "./report/index.js";
 export { type Match, type SearchOptions, search } from "./search/index.js";
 export * from "./service/index.js";
+export { type CompareOptions, type Comparison, compare } from "./systems/compare/index.js";
 export { type EvaluateOptions, evaluate } from "./systems/evaluate.js";
 export type { PostSource } from "./systems/input.js";
 export { type LearnOptions, loadModel, loadNliModel, type Model } from "./systems/model.js";

@@ -3,6 +3,8 @@ import { createRequire } from "node:module";
 import { Command } from "commander";
 import { addAcsCommand } from "./acs.js";
 import { addBenchCommand } from "./bench.js";
+import { addCompareCommand } from "./compare.js";
+import { addDataCommand } from "./data.js";
 import { addDemoCommand } from "./demo.js";
 import { addDoctorCommand } from "./doctor.js";
 import { addEvaluateCommand } from "./evaluate.js";
@@ -25,10 +27,12 @@ const commands = [
   addTrainCommand,
   addPredictCommand,
   addEvaluateCommand,
+  addCompareCommand,
   addLearnCommand,
   addPrepareCommand,
   addSearchCommand,
   addReportCommand,
+  addDataCommand,
   addServeCommand,
   addWorkerCommand,
   addAcsCommand,
