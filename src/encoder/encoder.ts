@@ -3,6 +3,7 @@ import { Piscina } from "piscina";
 import { BackendError, InputError } from "../engine/errors.js";
 import { evenPieces } from "../tensor/lists.js";
 import { disableTelemetry, isInstalled, RUNTIME_REMEDY, TRANSFORMERS } from "../tensor/runtime.js";
+import { lengthOf } from "./batches.js";
 import { SAFETENSORS, weightsFile } from "./files.js";
 import { locateEncoder } from "./locate.js";
 import { stored } from "./stored.js";
@@ -65,7 +66,7 @@ export async function openEncoder(source: string, options: EncoderOptions = {}):
     async encode(inputs, onDone) {
       if (closed) throw new InputError("This encoder is closed.");
       // Texts of like size tend to have the same number of tokens, and so share batches. The slowest go first.
-      const sizes = inputs.map(({ text, pair = "" }) => text.length + pair.length);
+      const sizes = inputs.map(lengthOf);
       const order = [...inputs.keys()].sort((a, b) => sizes[b] - sizes[a]);
       const share = Math.max(FEWEST_TO_SHARE, Math.ceil(inputs.length / workers));
       const results = new Array<Encoded>(inputs.length);

@@ -20,6 +20,7 @@ import type { Network, RunOptions } from "./types.js";
 /** Swaps the axes of tokens and heads. */
 const HEADS_FIRST = [0, 2, 1, 3];
 const LAST_TWO_SWAPPED = [0, 1, 3, 2];
+const PROBE_HEIGHT = 5 / 6;
 
 interface ForwardOptions extends Extent {
   product: Product;
@@ -105,7 +106,11 @@ function writeClassifier(onnx: OnnxWriter, { config, weights }: Transformer, vec
 export async function openNetwork(transformer: Transformer, options: RunOptions): Promise<Network> {
   const { config, weights } = transformer;
   const { hidden_size: width, num_hidden_layers: allLayers } = config;
-  const { output, precision, layer: layers = allLayers } = options;
+  const {
+    output,
+    precision,
+    layer: layers = output === "probe" ? Math.round(PROBE_HEIGHT * allLayers) : allLayers,
+  } = options;
   if (layers > allLayers) throw new InputError(`The encoder has ${allLayers} layers, so it has no layer ${layers}.`);
   const onnx = new OnnxWriter();
   const states = writeForward(onnx, transformer, {

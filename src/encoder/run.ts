@@ -23,6 +23,7 @@ function pool(data: Float32Array, width: number, { output }: RunOptions): Float3
   if (output === "first" || output === "logits") return data.slice(0, width);
   const count = data.length / width;
   const tokens = Array.from({ length: count }, (_, token) => rowOf({ data, dims: [count] }, token));
+  if (output === "probe") return stack([tokens[0], meanOf(tokens)], width).data;
   return output === "mean" ? meanOf(tokens) : stack([meanOf(tokens), maximumOf(tokens)].map(toUnit), width).data;
 }
 

@@ -16,11 +16,17 @@ export interface Tokens {
 }
 
 /**
- * What an input becomes: the `mean` of its tokens' vectors, the `first` token's vector, all its `tokens`' vectors one
- * after another, or the `logits` of the model's own classifier. A `summary` is the tokens' mean and then their maximum,
- * each of unit length, over the middle layer and the last; from an ONNX file, over the last alone.
+ * What an input becomes:
+ * - `first`: the vector that a classifier reads. It is the first token's, or for BART the decoder's last.
+ * - `logits`: what the model's own classifier makes of that.
+ * - `tokens`: all its tokens' vectors, one after another; `mean`: their mean.
+ * - `summary`: the tokens' mean and then their maximum, each of unit length, over the middle layer and the last.
+ * - `probe`: the first token's vector and then the mean, five sixths of the way up. Above that, a tuned model keeps
+ *   little but its own task's answer.
+ *
+ * An ONNX file gives its last layer alone.
  */
-export type Output = "mean" | "summary" | "first" | "tokens" | "logits";
+export type Output = "first" | "logits" | "tokens" | "mean" | "summary" | "probe";
 
 export type Precision = "int8" | "float32";
 

@@ -1,5 +1,5 @@
 import { DEFAULT_ENCODER } from "../../encoder/cache.js";
-import { NLI_ENCODER } from "../nli/labels.js";
+import type { FineTuneOptions } from "../../encoder/fine-tune.js";
 import type { Settings } from "../settings.js";
 
 /** A view is an encoder with its head. A model adds up the scores of its views. */
@@ -7,28 +7,32 @@ export interface ViewPlan {
   encoder: string;
   /**
    * - `frozen`: reads the post alone, so once for all claims. It knows topics, and says nothing of use on a new claim.
-   * - `pair`: reads post and claim together, and is tuned on stances before its head is fitted.
+   * - `probe`: reads post and claim together, and is not tuned. It is for inference models that are too large to tune.
+   * - `pair`: reads them together, and is tuned on stances before its head is fitted.
    * - `paper`: reads them apart, and is tuned together with its head on the margin loss.
    */
-  kind: "frozen" | "pair" | "paper";
-  epochs: number;
-  rate: number;
+  kind: "frozen" | "probe" | "pair" | "paper";
+  /** Absent where the encoder stays as it is. */
+  tuning?: Pick<FineTuneOptions, "epochs" | "rate" | "frozenShare">;
 }
 
-const FROZEN: ViewPlan = { encoder: DEFAULT_ENCODER, kind: "frozen", epochs: 0, rate: 0 };
-const NLI: ViewPlan = { encoder: NLI_ENCODER, kind: "pair", epochs: 3, rate: 8e-5 };
-const ROBERTA: ViewPlan = { encoder: "FacebookAI/roberta-base", kind: "pair", epochs: 3, rate: 4e-5 };
+const FROZEN: ViewPlan = { encoder: DEFAULT_ENCODER, kind: "frozen" };
+const TUNED: ViewPlan = {
+  encoder: "cross-encoder/nli-deberta-v3-small",
+  kind: "pair",
+  tuning: { epochs: 3, rate: 8e-5, frozenShare: 1 / 3 },
+};
+const LARGE: ViewPlan = { encoder: "FacebookAI/roberta-large-mnli", kind: "probe" };
 const PAPER: ViewPlan = {
   encoder: "digitalepidemiologylab/covid-twitter-bert-v2",
   kind: "paper",
-  epochs: 36,
-  rate: 1e-4,
+  tuning: { epochs: 36, rate: 1e-4 },
 };
 
 const PRESETS: Record<Settings["preset"], ViewPlan[]> = {
   fast: [FROZEN],
-  default: [FROZEN, NLI],
-  best: [FROZEN, NLI, ROBERTA],
+  default: [FROZEN, TUNED],
+  best: [FROZEN, TUNED, LARGE],
   paper: [PAPER],
 };
 
@@ -36,7 +40,7 @@ export function viewPlans({ preset, encoder, epochs }: Settings): ViewPlan[] {
   return PRESETS[preset].map((plan, at, plans) => ({
     ...plan,
     encoder: (at === plans.length - 1 && encoder) || plan.encoder,
-    epochs: epochs ?? plan.epochs,
+    tuning: plan.tuning && { ...plan.tuning, epochs: epochs ?? plan.tuning.epochs },
   }));
 }
 

@@ -1,7 +1,7 @@
 // How each kind of view puts posts and claims to its encoder.
 import { type CachedEncoder, cached } from "../../encoder/cached.js";
 import { openEncoder } from "../../encoder/encoder.js";
-import type { EncoderInput, OnProgress } from "../../encoder/types.js";
+import type { EncoderInput, OnProgress, RunOptions } from "../../encoder/types.js";
 import { asStatement } from "../claims.js";
 import type { Query, Runtime } from "../system.js";
 import type { ViewPlan } from "./presets.js";
@@ -10,15 +10,21 @@ type Kind = ViewPlan["kind"];
 
 /** Tuning's time and memory grow with the tokens, and few posts are longer than this. */
 export const TUNED = { output: "first", maxTokens: 128 } as const;
-/** A sentence's mean keeps its topic, but loses the single words that often give its stance away. */
-const FROZEN = { output: "summary", maxTokens: 256 } as const;
+
+const READINGS: Record<Kind, Pick<RunOptions, "output" | "maxTokens">> = {
+  // A sentence's mean keeps its topic, but loses the single words that often give its stance away.
+  frozen: { output: "summary", maxTokens: 256 },
+  probe: { ...TUNED, output: "probe" },
+  pair: TUNED,
+  paper: TUNED,
+};
 
 export function inputOf(kind: Kind, { text, claim }: Query): EncoderInput {
-  return kind === "pair" ? { text, pair: asStatement(claim) } : { text };
+  return kind === "pair" || kind === "probe" ? { text, pair: asStatement(claim) } : { text };
 }
 
 export async function openViewEncoder(kind: Kind, folder: string, runtime: Runtime): Promise<CachedEncoder> {
-  return cached(await openEncoder(folder, { ...runtime, ...(kind === "frozen" ? FROZEN : TUNED) }));
+  return cached(await openEncoder(folder, { ...runtime, ...READINGS[kind] }));
 }
 
 export interface Vectors {

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { encoderDigest } from "../../encoder/digest.js";
 import { copyEncoder } from "../../encoder/files.js";
 import { type FineTuned, fineTune, type Objective } from "../../encoder/fine-tune.js";
 import { locateEncoder } from "../../encoder/locate.js";
@@ -32,8 +33,8 @@ export interface TrainedView {
   report: { encoder: string; kind: string; precision: Precision; epochs?: FineTuned["epochs"] };
 }
 
-function tune(
-  plan: ViewPlan,
+async function tune(
+  plan: Required<ViewPlan>,
   base: string,
   data: Data,
   { settings, runtime, checkpoints }: TrainingJob,
@@ -46,17 +47,20 @@ function tune(
       ? marginObjective(transformer, { ...data, model, dim, seed })
       : stanceObjective(transformer, examples(data.train), examples(data.dev), seed);
   // A checkpoint serves only a run that would have made the same one.
-  const folder = join(checkpoints, hashOf([plan, data, seed, runtime.device, plan.kind === "paper" && [model, dim]]));
+  const folder = join(
+    checkpoints,
+    hashOf([plan, await encoderDigest(base), data, seed, runtime.device, plan.kind === "paper" && [model, dim]]),
+  );
   const task = `Tuning ${plan.encoder}`;
-  return fineTune({ ...runtime, ...plan, base, folder, objective, seed, task, maxTokens: TUNED.maxTokens });
+  return fineTune({ ...runtime, ...plan.tuning, base, folder, objective, seed, task, maxTokens: TUNED.maxTokens });
 }
 
 /** Tunes the view's encoder if it is to be, puts it in `folder`, fits its head, and embeds train then dev. */
 export async function trainView(plan: ViewPlan, data: Data, folder: string, job: TrainingJob): Promise<TrainedView> {
   const { settings, runtime } = job;
-  const { kind } = plan;
+  const { kind, tuning } = plan;
   const base = await locateEncoder(plan.encoder, runtime.onProgress);
-  const tuned = kind === "frozen" ? undefined : await tune(plan, base, data, job);
+  const tuned = tuning && (await tune({ ...plan, tuning }, base, data, job));
   await copyEncoder(tuned?.encoders[0] ?? base, folder);
 
   const posts = [...data.train, ...data.dev];
@@ -65,7 +69,7 @@ export async function trainView(plan: ViewPlan, data: Data, folder: string, job:
   const vectors = await encodeAll(encoder, kind, data.claims, posts, task, runtime.onProgress).finally(encoder.close);
 
   const samples = data.train.map((post, at) => ({ ...post, vector: vectors.posts[at] }));
-  const options = { model: settings.ke, dim: settings.dim, seed: settings.seed, perClaim: kind === "frozen" };
+  const options = { model: settings.ke, dim: settings.dim, seed: settings.seed, perClaim: !tuning };
   const head = tuned && kind === "paper" ? tuned.head : await fitHead(samples, vectors.claims, options);
   return {
     view: { kind, head, ...projectAll(head, vectors, posts) },

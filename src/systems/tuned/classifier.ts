@@ -3,14 +3,15 @@ import { CLASSIFIER } from "../../encoder/architectures/architecture.js";
 import type { Objective } from "../../encoder/fine-tune.js";
 import type { Transformer } from "../../encoder/transformer.js";
 import { HEAD } from "../../encoder/types.js";
-import { tanh, widthOf } from "../../tensor/ops.js";
+import { widthOf } from "../../tensor/ops.js";
 import { takeRows, underPrefix, withPrefix } from "../../tensor/tensor.js";
 import { nliOutputs } from "../nli/labels.js";
 import { type Example, type Head, headObjective } from "./head.js";
 import { tunedSystem } from "./system.js";
 
 const head: Head = {
-  logits: ([first], { linear, labels }) => linear(tanh(linear(first, "hidden", widthOf(first))), "output", labels),
+  logits: ([first], { linear, activate, labels }) =>
+    linear(activate(linear(first, "hidden", widthOf(first))), "output", labels),
   // For stances, an inference model's own classifier is a head start.
   start({ config, weights }, task) {
     const outputs = nliOutputs(config);

@@ -1,6 +1,9 @@
 // The layers on top of a tuned encoder. One graph gives their starting weights, their loss and their predictions.
+
+import type { Config } from "../../encoder/architectures/architecture.js";
+import { batchesByLength } from "../../encoder/batches.js";
 import type { Objective } from "../../encoder/fine-tune.js";
-import type { TunedOutput } from "../../encoder/training.js";
+import { classifierActivation, type TunedOutput } from "../../encoder/training.js";
 import type { Transformer } from "../../encoder/transformer.js";
 import { type EncoderInput, HEAD } from "../../encoder/types.js";
 import { macroF1 } from "../../evaluation/scores.js";
@@ -8,10 +11,10 @@ import { LABELS, type Task } from "../../evaluation/tasks.js";
 import { dropout, dropoutFeeds } from "../../tensor/dropout.js";
 import { Graph, type Value } from "../../tensor/graph.js";
 import { crossEntropy, dense } from "../../tensor/layers.js";
-import { evenPieces, indexOfLargest } from "../../tensor/lists.js";
+import { indexOfLargest } from "../../tensor/lists.js";
 import { ANY } from "../../tensor/onnx.js";
 import { reshape, unflatten, widthOf } from "../../tensor/ops.js";
-import { type Random, randomTensor, seeded, shuffled } from "../../tensor/random.js";
+import { type Random, randomTensor, seeded } from "../../tensor/random.js";
 import { type Feeds, openSession } from "../../tensor/runtime.js";
 import { type Weights, zeros } from "../../tensor/tensor.js";
 
@@ -27,6 +30,8 @@ export interface Layers {
   labels: number;
   /** A linear layer on the last axis. Calls with one name share their weights. */
   linear(x: Value, name: string, outputs: number): Value;
+  /** The activation that the encoder's own classifier has. */
+  activate(x: Value): Value;
   /** For one value with a row for each post. It does nothing outside training. */
   dropOut(x: Value, rate: number): Value;
 }
@@ -61,7 +66,12 @@ export interface Example<Features = undefined> extends Reading<Features> {
 }
 
 /** A layer that `weights` lacks is drawn from `random` and added to them. */
-function layersOf(weights: Weights, task: Task, { random, training }: { random?: Random; training?: boolean }): Layers {
+function layersOf(
+  weights: Weights,
+  config: Config,
+  task: Task,
+  { random, training }: { random?: Random; training?: boolean },
+): Layers {
   return {
     labels: LABELS[task].length,
     linear(x, layer, outputs) {
@@ -75,6 +85,7 @@ function layersOf(weights: Weights, task: Task, { random, training }: { random?:
         ? dense(x, weights, name)
         : unflatten(dense(reshape(x, [ANY, inputs]), weights, name), x);
     },
+    activate: classifierActivation(config),
     dropOut: (x, rate) => (training ? dropout(x.graph, DROPOUT, rate, widthOf(x))(x) : x),
   };
 }
@@ -99,8 +110,14 @@ export interface TrainedHead<F> {
 }
 
 /** It runs a post at a time, on the CPU, so that the digits never depend on other posts. */
-export async function openHead<F>(head: Head<F>, weights: Weights, width: number, task: Task): Promise<TrainedHead<F>> {
-  const { graph, name } = logitsAlone(head, width, layersOf(weights, task, {}));
+export async function openHead<F>(
+  head: Head<F>,
+  weights: Weights,
+  config: Config,
+  task: Task,
+): Promise<TrainedHead<F>> {
+  const width = config.hidden_size;
+  const { graph, name } = logitsAlone(head, width, layersOf(weights, config, task, {}));
   graph.onnx.output("logits", name);
   const session = await openSession(graph.onnx.toBytes(), { threads: 1 });
   const own = Object.fromEntries([...graph.parameters.keys()].map((parameter) => [parameter, weights[parameter]]));
@@ -138,12 +155,9 @@ export interface Lesson<F> {
 export function headObjective<F>(head: Head<F>, transformer: Transformer, lesson: Lesson<F>): Objective {
   const { task, train, dev, seed, epochs = 1 } = lesson;
   const { batch: size = Math.max(SMALLEST_BATCH, Math.min(BATCH, Math.floor(train.length / FEWEST_STEPS))) } = lesson;
-  const [width, labels, weights] = [
-    transformer.config.hidden_size,
-    LABELS[task].length,
-    { ...head.start?.(transformer, task) },
-  ];
-  logitsAlone(head, width, layersOf(weights, task, { random: seeded(seed, "head") }));
+  const { config } = transformer;
+  const [labels, weights] = [LABELS[task].length, { ...head.start?.(transformer, task) }];
+  logitsAlone(head, config.hidden_size, layersOf(weights, config, task, { random: seeded(seed, "head") }));
 
   function feedsOf(batch: Example<F>[], progress: number): Feeds {
     const [targets, truths] = [zeros(batch.length, labels), batch.map(({ truth }) => truth)];
@@ -156,13 +170,13 @@ export function headObjective<F>(head: Head<F>, transformer: Transformer, lesson
     head: weights,
     loss(encoded) {
       const [layers, targets] = [
-        layersOf(weights, task, { training: true }),
+        layersOf(weights, config, task, { training: true }),
         encoded[0].graph.input("targets", [ANY, labels]),
       ];
       return head.loss?.of(encoded, layers, targets) ?? crossEntropy(head.logits(encoded, layers), targets);
     },
     batches: (epoch) =>
-      evenPieces(shuffled(train, seeded(seed, "epoch", epoch)), size).map((batch, step, steps) => ({
+      batchesByLength(train, size, seeded(seed, "epoch", epoch)).map((batch, step, steps) => ({
         inputs: batch.map(({ input }) => input),
         // Made when the step comes: a whole epoch's graphs of tokens would fill the memory.
         get feeds() {
@@ -171,7 +185,7 @@ export function headObjective<F>(head: Head<F>, transformer: Transformer, lesson
       })),
     devInputs: dev.map(({ input }) => input),
     async devScore(vectors, learned) {
-      const trained = await openHead(head, learned, width, task);
+      const trained = await openHead(head, learned, config, task);
       const logits = await trained.logits(vectors, dev).finally(trained.close);
       return macroF1(dev.map(({ truth }, at) => ({ truth, predicted: indexOfLargest(logits[at]) })));
     },

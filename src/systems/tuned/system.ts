@@ -102,7 +102,7 @@ async function openScores<F, K>(
   const [head, first, numberOf] = [design.head(settings), encoderFolder(folder, 0), claimNumbering(state.claims)];
   const { copies = 1, output = "first" } = head;
   const read = await openReader(setup, state, first);
-  const trained = await openHead(head, weights, (await configIn(first)).hidden_size, settings.task);
+  const trained = await openHead(head, weights, await configIn(first), settings.task);
   const encoders = await Promise.all(
     Array.from({ length: copies }, (_, copy) =>
       openEncoder(encoderFolder(folder, copy), { ...runtime, output, maxTokens: MAX_TOKENS }),
