@@ -1,8 +1,8 @@
 // Which model a folder holds, while `learn` and `train` may be changing it.
-import { createHash } from "node:crypto";
-import { createReadStream, type Stats } from "node:fs";
+import type { Stats } from "node:fs";
 import { readdir, stat } from "node:fs/promises";
 import { join } from "node:path";
+import { fileDigest } from "../encoder/digest.js";
 import { hashOf } from "../systems/hash.js";
 import type { Model } from "../systems/model.js";
 
@@ -32,15 +32,9 @@ export async function stampOf(folder: string): Promise<string> {
   return files.map(([path, { ino, size, mtimeMs }]) => `${path} ${ino} ${size} ${mtimeMs}`).join("\n");
 }
 
-export async function hashFile(path: string): Promise<string> {
-  const hash = createHash("sha256");
-  for await (const bytes of createReadStream(path, { highWaterMark: 1 << 20 })) hash.update(bytes);
-  return hash.digest("hex");
-}
-
 async function hashFiles(folder: string): Promise<string> {
   const hashes: string[] = [];
-  for (const [path] of await filesOf(folder)) hashes.push(path, await hashFile(join(folder, path)));
+  for (const [path] of await filesOf(folder)) hashes.push(path, await fileDigest(join(folder, path)));
   return hashOf(hashes);
 }
 

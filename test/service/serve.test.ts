@@ -4,9 +4,10 @@ import { request as httpRequest, type IncomingMessage } from "node:http";
 import { json } from "node:stream/consumers";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
-import { loadModel, type PredictOptions, type ServeOptions, type Server, serve } from "../../src/index.js";
+import { loadModel, type PredictOptions, type ServeOptions, type Server, serve, train } from "../../src/index.js";
 import { accessCheck } from "../../src/service/http/access.js";
-import { scratchPaths } from "../encoder/support.js";
+import { ROWS } from "../../src/service/http/schemas.js";
+import { scratchPaths, tinyModel } from "../encoder/support.js";
 import { commands, eventually, jsonLines, samplePosts, trainTiny } from "./support.js";
 
 const path = scratchPaths();
@@ -218,6 +219,22 @@ test("with chains through the batch, a request gets the rows of a file of its ow
   const answers = await Promise.all(bodies.map((body) => post(body, url)));
   for (const [at, { body }] of answers.entries())
     expect(jsonLines(body)).toBe(await written(jsonLines(bodies[at]), {}, path("chains")));
+});
+
+test("a premise model's rows come whole, and fit the description", async () => {
+  const labelled = (await samplePosts(60)).map((one, at) => ({ claim: "masks", ...one, premise: at % 2 === 0 }));
+  const options = {
+    system: "classifier",
+    preset: "fast",
+    task: "premise",
+    encoder: tinyModel("bert"),
+    out: path("premise"),
+  } as const;
+  await (await train(labelled, options)).close();
+  const posts = await samplePosts(5);
+  const { body } = await post(posts, await another({}, options.out));
+  expect(jsonLines(body)).toBe(await written(jsonLines(posts), {}, options.out));
+  expect(ROWS.parse(body)[0].premise).toBeTypeOf("boolean");
 });
 
 test("the command finishes the requests in hand on SIGTERM, and logs no post, claim or token", async () => {

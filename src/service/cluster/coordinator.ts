@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
+import { fileDigest } from "../../encoder/digest.js";
 import { InputError } from "../../engine/errors.js";
 import { checkWhole } from "../../posts/check-number.js";
 import { checkOutput, writeRows } from "../../posts/output/write.js";
@@ -12,7 +13,6 @@ import { NLI_ENCODER } from "../../systems/nli/labels.js";
 import { filesRead, type PredictOptions, pairedPosts } from "../../systems/predict.js";
 import type { Prediction } from "../../systems/stream.js";
 import type { RunOptions } from "../../systems/system.js";
-import { hashFile } from "../model-files.js";
 import { dispatch } from "./dispatch.js";
 import { loadJobModel, type ShardJob } from "./jobs.js";
 import { type Connection, connect, type RedisOptions } from "./redis.js";
@@ -60,7 +60,7 @@ async function cut(source: PostSource, folder: string, options: ClusterOptions):
     modelHash,
     precision: model.precision,
     backend,
-    parses: parses && (await Promise.all(parses.map(async (path) => ({ path, hash: await hashFile(path) })))),
+    parses: parses && (await Promise.all(parses.map(async (path) => ({ path, hash: await fileDigest(path) })))),
     evidence,
     emotion: typeof emotion === "string" ? absolute(emotion) : emotion,
   };

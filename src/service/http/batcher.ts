@@ -4,7 +4,8 @@ import type { Prediction } from "../../systems/stream.js";
 
 /** With a second batch under way, the encoders have work while the first is answered. */
 const BATCHES_AT_ONCE = 2;
-const MOST_BATCH_ROWS = 256;
+/** A larger batch is hardly faster on a processor, and keeps the next request waiting longer. */
+const MOST_BATCH_ROWS = 128;
 /** Keeps a post with a few claims in one piece. */
 const LEAST_SHARE = 8;
 

@@ -45,7 +45,8 @@ export async function followModel(given: string, options: LiveOptions, metrics: 
   }
 
   async function load(): Promise<Version & { busy: Set<Promise<unknown>> }> {
-    const loaded = await loadHashed(folder, () => openModel(folder, runtime), warm);
+    // A model that reads parses has none for made-up posts.
+    const loaded = await loadHashed(folder, () => openModel(folder, runtime), options.parses ? undefined : warm);
     const busy = new Set<Promise<unknown>>();
     const label: Label = (pairs, evidence) => {
       metrics.batchRows.observe(pairs.length);

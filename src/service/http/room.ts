@@ -7,7 +7,7 @@ export interface Load {
 
 export interface Place {
   /** Sets what the request holds, or refuses it if that does not fit. */
-  hold(load: Load): void;
+  hold(load: Partial<Load>): void;
   leave(): void;
 }
 
@@ -26,7 +26,8 @@ export function openRoom({ maxBody, maxQueue }: Limits) {
       own = next;
     };
     const place: Place = {
-      hold(next) {
+      hold(change) {
+        const next = { ...own, ...change };
         if (held.rows - own.rows + next.rows > maxQueue || held.bytes - own.bytes + next.bytes > maxBody * BODIES_HELD)
           throw new Refusal(503, "The queue is full. Send the request again in a moment.");
         if (places.has(place)) set(next);

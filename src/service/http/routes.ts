@@ -59,12 +59,14 @@ function addPredict(app: FastifyInstance, { live, room, metrics, limits, claims 
     (request, reply) =>
       live.use(async ({ model, hash, predict }) => {
         const { place, signal } = visits.get(request) as NonNullable<ReturnType<typeof visits.get>>;
-        const { evidence = 0 } = request.body;
+        const { evidence = 0, posts } = request.body;
+        // Each post makes a row at least, so a flood is refused before the work of reading it.
+        place.hold({ rows: posts.length });
         const { pairs, bytes } = await pairsOf(request.body, { claims, modelClaims: model.claims }, limits);
         const added = Math.min(pairs.length * (1 + evidence) * ROW_BYTES, limits.maxBody * BODIES_PER_ANSWER);
         place.hold({ rows: pairs.length, bytes: bytes + added });
         const rows = await predict(pairs, evidence, signal);
-        place.hold({ rows: 0, bytes: bytes + added });
+        place.hold({ rows: 0 });
         metrics.rows.inc(rows.length);
         reply.header("stancegraph-model", hash).raw.setTimeout(CLIENT_TIMEOUT_MS);
         return rows;

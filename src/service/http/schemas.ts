@@ -39,22 +39,24 @@ export const PREDICT_BODY = z.union([BODIES.many, BODIES.one, BODIES.list]).meta
   examples: [{ posts: [{ id: "1", claim: "face masks", text: "Mask up, it protects others." }] }],
 });
 
+const row = z.looseObject({
+  id: z.string(),
+  claim: z.string(),
+  text: z.string(),
+  evidence: z
+    .array(z.looseObject({ id: z.string(), claim: z.string(), score: z.number(), text: z.string().optional() }))
+    .optional(),
+  emotion: z.string().optional(),
+});
+const stanceRow = row
+  .extend({ stance: z.enum(STANCES), probabilities: z.record(z.enum(STANCES), z.number()), model: z.string() })
+  .describe("From a stance model.");
+const premiseRow = row
+  .extend({ premise: z.boolean(), premise_probability: z.number(), premise_model: z.string() })
+  .describe("From a premise model: whether the post gives an argument.");
+
 export const ROWS = z
-  .array(
-    z.looseObject({
-      id: z.string(),
-      claim: z.string(),
-      text: z.string(),
-      stance: z.enum(STANCES).optional().describe("From a stance model."),
-      premise: z.boolean().optional().describe("From a premise model: whether the post gives an argument."),
-      probabilities: z.record(z.string(), z.number()),
-      evidence: z
-        .array(z.looseObject({ id: z.string(), claim: z.string(), score: z.number(), text: z.string().optional() }))
-        .optional(),
-      emotion: z.string().optional(),
-      model: z.string(),
-    }),
-  )
+  .array(z.union([stanceRow, premiseRow]))
   .describe("The rows that `predict` writes: one for each post and claim, in the request's order.");
 
 export const STATUS = z.object({ status: z.literal("ok") }).describe("All is well.");
