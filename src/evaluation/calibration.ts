@@ -97,8 +97,20 @@ function offsetCoordinates(values: number[], examples: readonly Fitted[], spread
   });
 }
 
-/** Fits by coordinate descent on the log loss. `weightsOnly` leaves the offsets at zero. */
-export function calibrate(dev: readonly Example[], views: number, stances: number[], weightsOnly = false): Calibration {
+export interface FitOptions {
+  /** Leaves the offsets at zero. */
+  weightsOnly?: boolean;
+  /** How far a weight is expected to lie from an even share. */
+  weightSpread?: number;
+}
+
+/** Fits by coordinate descent on the log loss. */
+export function calibrate(
+  dev: readonly Example[],
+  views: number,
+  stances: number[],
+  { weightsOnly, weightSpread = WEIGHT_SPREAD }: FitOptions = {},
+): Calibration {
   const weights = new Array<number>(views).fill(1 / views);
   const calibration: Calibration = { stances, weights, offsets: [0, 0, 0], claimOffsets: {} };
   const examples = dev.map((example) => ({ ...example, logits: logitsOf(calibration, example) }));
@@ -109,7 +121,7 @@ export function calibrate(dev: readonly Example[], views: number, stances: numbe
       feature: ({ scores }) => scores[at],
       examples,
       prior,
-      spread: WEIGHT_SPREAD,
+      spread: weightSpread,
       // Half its value at most, so that a weight stays positive.
       reach: (weight) => weight / 2,
     }),

@@ -33,7 +33,7 @@ export function searchThresholds(examples: readonly Example[], stances: number[]
   }
   const unmasked = { ...searched, stances: [ACCEPT, REJECT, NONE] };
   const shifted = examples.map((example) => ({ ...example, scores: [logitsOf(unmasked, example)] }));
-  const { weights } = calibrate(shifted, 1, stances, true);
+  const { weights } = calibrate(shifted, 1, stances, { weightsOnly: true });
   const scaled = (offsets: number[]): number[] => offsets.map((offset) => offset * weights[0]);
   const claimOffsets = Object.entries(searched.claimOffsets).map(([claim, offsets]) => [claim, scaled(offsets)]);
   return { stances, weights, offsets: scaled(searched.offsets), claimOffsets: Object.fromEntries(claimOffsets) };

@@ -1,6 +1,8 @@
 // BART + syntax: the encoder's vector and the post's dependency tags go into a classifier, under a contrastive loss.
 import { MASKED } from "../../encoder/architectures/architecture.js";
+import { HEAD } from "../../encoder/types.js";
 import { groupBy } from "../../engine/group-by.js";
+import { LABELS } from "../../evaluation/tasks.js";
 import type { Word } from "../../posts/conllu.js";
 import type { Value } from "../../tensor/graph.js";
 import { crossEntropy } from "../../tensor/layers.js";
@@ -21,7 +23,7 @@ import {
   widthOf,
 } from "../../tensor/ops.js";
 import type { Feeds } from "../../tensor/runtime.js";
-import { stack, type Tensor, zeros } from "../../tensor/tensor.js";
+import { stack, type Tensor, type Weights, zeros } from "../../tensor/tensor.js";
 import type { Settings } from "../settings.js";
 import type { Head, Layers } from "./head.js";
 import { RECIPES } from "./recipes.js";
@@ -86,6 +88,9 @@ function represent([vector]: Value[], { linear }: Layers): Value {
 
 export function bartSyntaxHead({ loss }: Pick<Settings, "loss">): Head<number[]> {
   return {
+    // The vectors never adapt to a probe, so it would first have to unlearn a random start.
+    start: ({ config }, task): Weights =>
+      loss === "mixed" ? {} : { [`${HEAD}output.weight`]: zeros(LABELS[task].length, config.hidden_size) },
     logits: (encoded, layers) => layers.linear(represent(encoded, layers), "output", layers.labels),
     feeds: (posts) => ({
       ranks: stack(

@@ -1,5 +1,4 @@
 // The layers on top of a tuned encoder. One graph gives their starting weights, their loss and their predictions.
-
 import type { Config } from "../../encoder/architectures/architecture.js";
 import { batchesByLength } from "../../encoder/batches.js";
 import type { Objective } from "../../encoder/fine-tune.js";

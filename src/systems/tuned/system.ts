@@ -39,6 +39,8 @@ import { RECIPES, type Recipes, rateFor } from "./recipes.js";
 
 const STATE = "head.safetensors";
 const MAX_TOKENS = 128;
+/** A head that had few steps is right but timid. Held to its own scale, it would lose to the offsets. */
+const WEIGHT_SPREAD = 2;
 /** Posts that are encoded at a time. A vector for each token takes room. */
 const AT_A_TIME = { first: 8192, tokens: 512 };
 
@@ -190,6 +192,7 @@ async function train<F, K>(setup: Setup<F, K>, job: TrainingJob): Promise<Traini
     dev.filter(({ truth }) => labels.includes(truth)),
     1,
     labels,
+    { weightSpread: WEIGHT_SPREAD },
   );
   const state: State<K> = { ...known, calibration };
   await writeSafetensors(join(job.folder, STATE), { weights: tuned.head, metadata: { state: JSON.stringify(state) } });
