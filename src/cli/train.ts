@@ -53,7 +53,7 @@ export function addTrainCommand(program: Command): void {
   const command = program
     .command("train")
     .description("train a model on labelled posts")
-    .argument("<file...>", "posts with a claim and a stance, or - for standard input")
+    .argument("<file...>", "posts with a claim and a label, or - for standard input")
     .requiredOption("--out <folder>", "where to write the model")
     .option("--dev <file>", "labelled posts to choose settings and calibrate on (default: 15% held out)")
     .addOption(claimsOption())

@@ -1,5 +1,6 @@
 // What each system can be trained for and what it reads, known without loading it.
 import { InputError } from "../engine/errors.js";
+import { packagePath } from "../engine/package-path.js";
 import { TASKS, type Task } from "../evaluation/tasks.js";
 import { openParses, type Parses } from "../posts/conllu.js";
 import { readLexicon } from "../posts/lexicon.js";
@@ -29,7 +30,7 @@ export const NEEDS: Record<SystemName, Needs> = {
 };
 
 const HOW_TO_GIVE: Record<keyof SystemFiles, string> = {
-  parses: "every post's dependency parse (--parses FILE.conllu)",
+  parses: `every post's dependency parse (--parses FILE.conllu, which ${packagePath("scripts/parse-posts.py")} makes with spaCy)`,
   lexicon: "an emotion lexicon, such as NRC's (--lexicon FILE)",
 };
 
@@ -37,7 +38,7 @@ function checkGiven(system: SystemName, options: SystemFiles, wanted = NEEDS[sys
   const missing = wanted.filter((name) => [options[name] ?? []].flat().length === 0);
   if (missing.length === 0) return;
   const needs = missing.map((name) => HOW_TO_GIVE[name]).join(" and ");
-  throw new InputError(`${system} needs ${needs}. docs/systems.md says where to get them.`);
+  throw new InputError(`${system} needs ${needs}.`);
 }
 
 /** The settings, if the system can be trained for their task and its files are named. It reads nothing. */

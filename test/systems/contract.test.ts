@@ -12,7 +12,7 @@ import {
 } from "../../src/index.js";
 import { total } from "../../src/tensor/lists.js";
 import { demoFile, scratchPaths, tinyModel } from "../encoder/support.js";
-import { expectSameVerdicts } from "./support.js";
+import { expectSameVerdicts, writeLexicon, writeParses } from "./support.js";
 
 const RECIPES: Record<string, TrainOptions> = {
   fast: { preset: "fast" },
@@ -20,6 +20,11 @@ const RECIPES: Record<string, TrainOptions> = {
   default: { encoder: tinyModel("roberta"), epochs: 1 },
   paper: { preset: "paper", encoder: tinyModel("bert"), epochs: 2 },
   nli: { system: "nli", encoder: tinyModel("roberta") },
+  classifier: { system: "classifier", encoder: tinyModel("roberta"), epochs: 1 },
+  "les-gat": { system: "les-gat", encoder: tinyModel("xlm-roberta"), epochs: 1 },
+  "bart-syntax": { system: "bart-syntax", encoder: tinyModel("bart"), preset: "paper", epochs: 1 },
+  "dual-view": { system: "dual-view", encoder: tinyModel("bert"), epochs: 1 },
+  random: { system: "random" },
 };
 const path = scratchPaths();
 const posts = [
@@ -28,7 +33,11 @@ const posts = [
   { id: "empty", claim: "Schools should ban phones", text: "" },
 ];
 
-describe.each(Object.entries(RECIPES))("%s", (name, options) => {
+const parses = await writeParses(path("parses.conllu"), [...(await readPosts(demoFile("train"))), ...posts]);
+const lexicon = await writeLexicon(path("lexicon.json"));
+
+describe.each(Object.entries(RECIPES))("%s", (name, recipe) => {
+  const options = { ...recipe, parses, lexicon };
   let model: Model;
   let rows: Prediction[];
   beforeAll(async () => {
@@ -47,7 +56,7 @@ describe.each(Object.entries(RECIPES))("%s", (name, options) => {
 
   test("gives a post the same verdict alone, on the reference back end, from a saved copy", async () => {
     await model.save(path(`${name} copy`));
-    const copy = await loadModel(path(`${name} copy`), { backend: "js", threads: 1 });
+    const copy = await loadModel(path(`${name} copy`), { backend: "js", threads: 1, parses });
     const alone: Prediction[] = [];
     for (const post of posts) alone.push(...(await copy.predict([post])));
     await copy.close();
@@ -70,7 +79,7 @@ describe.each(Object.entries(RECIPES))("%s", (name, options) => {
   });
 
   test("holds no post's text", async () => {
-    const files = ["model.json", "graphs.safetensors"].map((file) =>
+    const files = ["model.json", "graphs.safetensors", "head.safetensors"].map((file) =>
       readFile(path(name, file), "utf8").catch(() => ""),
     );
     expect((await Promise.all(files)).join()).not.toMatch(/ride to school|potholes/);
