@@ -209,6 +209,8 @@ void setVariable(const Napi::CallbackInfo& info) {
   setEnvironment(info[0].As<Napi::String>().Utf8Value().c_str(), info[1].As<Napi::String>().Utf8Value().c_str());
 }
 
+void trim(const Napi::CallbackInfo&) { trimMemory(); }
+
 Napi::Object init(Napi::Env env, Napi::Object exports) {
   Napi::Array names = Napi::Array::New(env);
   for (const Kernels* kernels : availableKernels()) names[names.Length()] = kernels->instructionSet;
@@ -224,6 +226,7 @@ Napi::Object init(Napi::Env env, Napi::Object exports) {
   exports["topK"] = Napi::Function::New<topK>(env);
   exports["silently"] = Napi::Function::New<silently>(env);
   exports["setEnvironment"] = Napi::Function::New<setVariable>(env);
+  exports["trimMemory"] = Napi::Function::New<trim>(env);
   return exports;
 }
 

@@ -8,6 +8,10 @@
 #include <cstring>
 #include <mutex>
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
 namespace stancegraph {
 namespace {
 
@@ -59,6 +63,12 @@ void setEnvironment(const char* name, const char* value) {
   // A write can race with other threads' reads, so it is made only once.
   const char* now = getenv(name);
   if (!now || strcmp(now, value) != 0) setenv(name, value, 1);
+}
+
+void trimMemory() {
+#ifdef __GLIBC__
+  malloc_trim(0);
+#endif
 }
 
 }  // namespace stancegraph

@@ -1,4 +1,4 @@
-// What JavaScript on a worker thread cannot ask of its process.
+// What JavaScript cannot ask of its process.
 #pragma once
 
 namespace stancegraph {
@@ -15,5 +15,8 @@ class Silence {
 
 // Sets a variable in the real environment, of which a worker's `process.env` is only a copy.
 void setEnvironment(const char* name, const char* value);
+
+// Gives the allocator's free pages back to the system. glibc keeps those of threads that have ended.
+void trimMemory();
 
 }  // namespace stancegraph

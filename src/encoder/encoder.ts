@@ -1,6 +1,9 @@
+import { stat } from "node:fs/promises";
 import { availableParallelism } from "node:os";
+import { join } from "node:path";
 import { Piscina } from "piscina";
 import { BackendError, InputError } from "../engine/errors.js";
+import { addonIfBuilt } from "../engine/native/addon.js";
 import { evenPieces } from "../tensor/lists.js";
 import { disableTelemetry, isInstalled, RUNTIME_REMEDY, TRANSFORMERS } from "../tensor/runtime.js";
 import { lengthOf } from "./batches.js";
@@ -50,6 +53,7 @@ export async function openEncoder(source: string, options: EncoderOptions = {}):
   const run = { output, maxTokens, layer, device, precision, threads: Math.floor(threads / workers) };
   disableTelemetry();
   const setup: WorkerSetup = { folder, transformer, options: run };
+  const weightBytes = transformer ? (await stat(join(folder, SAFETENSORS))).size : 0;
   let closed = false;
   const pool = new Piscina<EncoderInput[], WorkerReply>({
     filename: WORKER,
@@ -91,6 +95,10 @@ export async function openEncoder(source: string, options: EncoderOptions = {}):
       await pool.close({ force: true });
       // A timer of Piscina's holds a closed pool for 30 s, and would hold the weights with it.
       setup.transformer = undefined;
+      // V8 does not count shared memory, and would let many encoders' weights wait for a collection. It counts this
+      // buffer, which is never touched and so takes no pages.
+      new ArrayBuffer(weightBytes);
+      addonIfBuilt()?.trimMemory();
     },
   };
   return options.encodings === undefined ? encoder : stored(encoder, folder, run, options.encodings);

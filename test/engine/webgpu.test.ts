@@ -106,7 +106,7 @@ describe.skipIf(!hasWebGpu)("webgpu", () => {
     const warnings = [];
     const engine = autoWith(await openAs({ software: true }), warnings);
     await engine.acs(worthAGpu, { method: "tiled" });
-    expect([engine.backend, warnings]).toEqual(["native", []]);
+    expect([engine.backend, warnings]).toEqual(["native", [expect.stringMatching(/^No GPU/)]]);
     await engine.close();
   });
 });

@@ -1,6 +1,5 @@
 import { defineConfig } from "vitest/config";
+import base from "../../vitest.config.js";
 
 // Real installs take minutes, so `npm test` leaves them to `npm run test:package`.
-export default defineConfig({
-  test: { include: ["test/package/installs.ts"], env: { ORT_DISABLE_TELEMETRY: "1" }, testTimeout: 600_000 },
-});
+export default defineConfig({ test: { ...base.test, include: ["test/package/installs.ts"], testTimeout: 600_000 } });

@@ -77,17 +77,19 @@ test.each([["native", 10_000, 100], ["js", 10_000, 100], ...(hasWebGpu ? [["webg
   },
 );
 
-test("a closed model holds no weights", async () => {
+test("closed encoders' weights do not pile up", async () => {
   const code = `
-    const held = async () => {
-      await ${predict("stancegraph")};
-      for (const _ of [1, 2, 3]) await new Promise((resolve) => setTimeout(resolve, 20, gc()));
-      return process.memoryUsage().arrayBuffers;
-    };
-    const [first] = [await held(), await held(), await held()];
-    console.log((await held()) - first);`;
-  // The tiny encoder's weights take 41 kB.
-  expect(rowsIn(await node(["--expose-gc", "--input-type=module", "-e", code])).at(-1)).toBeLessThan(40e3);
+    import { DEFAULT_ENCODER } from "${ROOT}dist/encoder/cache.js";
+    import { openEncoder } from "${ROOT}dist/encoder/encoder.js";
+    const resident = [];
+    while (resident.length < 6) {
+      const encoder = await openEncoder(DEFAULT_ENCODER);
+      await encoder.encode([{ text: "Mask up." }]).finally(encoder.close);
+      resident.push(process.memoryUsage.rss());
+    }
+    console.log(Math.max(...resident) - resident[0]);`;
+  // Each round reads 91 MB of weights.
+  expect(Number(await run(code))).toBeLessThan(250e6);
 });
 
 test("the engine's example gives each post the stance of its neighbours", async () => {

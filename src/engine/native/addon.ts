@@ -28,6 +28,8 @@ export interface Addon {
   silently<Result>(work: () => Result): Result;
   /** Sets a variable for the whole process, from any thread. */
   setEnvironment(name: string, value: string): void;
+  /** Gives the allocator's free pages back to the system. */
+  trimMemory(): void;
   newSlot(): Slot;
   emptySlot(slot: Slot): void;
   hold: Kernel<[slot: Slot]>;
