@@ -12,7 +12,7 @@ const [model, file, count = 2000] = process.argv.slice(2);
 const { posts, input } = await distinctPosts(file, Number(count));
 const out = join(scratch, "rows.jsonl");
 
-// The rate that predict reports leaves out its start-up, as the server's does.
+// The rate that predict reports leaves out the loading of the model, as the server's does.
 const predict = await start(["predict", input, "--model", model, "--out", out], /rows in .*, ([\d,]+) rows\/s/);
 await predict.exited;
 const fileRate = Number(predict.match[1].replace(",", ""));

@@ -92,6 +92,17 @@ test("the shard of a killed worker goes to another when its lock runs out", asyn
   expect(readdirSync(path("lock"))).toEqual([]);
 });
 
+test("on SIGTERM a worker finishes the shard in hand, and takes no other", async () => {
+  const leaving = start(["worker", "--redis", redis.url]);
+  const run = predictOnCluster(small, path("leaves", "rows.jsonl"), { model, redis: redis.url, shardSize: 70 });
+  await leaving.says(/Took shard/);
+  leaving.child.kill("SIGTERM");
+  expect(await leaving.status).toBe(0);
+  expect(doneIn(path("leaves"))).toHaveLength(1);
+  await worker();
+  expect(await run).toBe(140);
+});
+
 test("a shard that always fails is reported, nothing is written, and a second run does only that shard", async () => {
   const [folder, options] = [path("fails"), { model, redis: redis.url, shardSize: 35, evidence: 1 }];
   const out = join(folder, "rows.csv");
