@@ -1,6 +1,6 @@
 export { type FetchedData, getData } from "./datasets/get.js";
 export type { ProgressEvent } from "./encoder/types.js";
-export { BackendError, InputError } from "./engine/errors.js";
+export { BackendError, InputError, ResourceError } from "./engine/errors.js";
 export type { Evaluation } from "./evaluation/metrics.js";
 export {
   type PrepareOptions,
@@ -19,8 +19,8 @@ export * from "./service/index.js";
 export { type CompareOptions, type Comparison, compare } from "./systems/compare/index.js";
 export { type EvaluateOptions, evaluate } from "./systems/evaluate.js";
 export type { PostSource } from "./systems/input.js";
+export type { ModelInfo } from "./systems/manifest.js";
 export { type LearnOptions, loadModel, loadNliModel, type Model } from "./systems/model.js";
-export type { ModelInfo } from "./systems/model-folder.js";
 export type { PredictOptions } from "./systems/predict.js";
 export type { Prediction } from "./systems/stream.js";
 export type { Evidence, Learned, RunOptions } from "./systems/system.js";

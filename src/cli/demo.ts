@@ -1,5 +1,4 @@
-import { mkdtemp, rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
+import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { Command } from "commander";
@@ -26,7 +25,7 @@ function formatRows(claim: string, rows: Prediction[]): string {
 
 async function writeReport(rows: Prediction[], out: string): Promise<void> {
   const { report, writeRows } = await import("../index.js");
-  const folder = await mkdtemp(join(tmpdir(), "stancegraph-demo-"));
+  const folder = await (await import("../posts/spool.js")).temporaryFolder();
   const file = join(folder, "demo-sample.jsonl");
   await writeRows(file, [rows]);
   await report(file, { out, title: "Stances in the demo’s sample" }).finally(() => rm(folder, { recursive: true }));

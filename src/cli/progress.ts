@@ -20,7 +20,7 @@ export function warn(message: string): void {
 }
 
 export function formatCount(count: number): string {
-  return count.toLocaleString("en-US", { maximumFractionDigits: count < 10 ? 1 : 0 });
+  return count.toLocaleString("en-US", count < 10 ? { maximumSignificantDigits: 2 } : { maximumFractionDigits: 0 });
 }
 
 export function formatDuration(seconds: number): string {

@@ -10,17 +10,21 @@ import { withReporting } from "./tasks.js";
 interface Options extends ReportOptions {
   json?: boolean;
   draw?: number;
+  leastSure?: number;
   seed?: number;
   texts?: string[];
 }
 
-async function run(files: string[], { json, draw, texts, ...options }: Options): Promise<void> {
+async function run(files: string[], { json, draw, leastSure, texts, ...options }: Options): Promise<void> {
   const { drawSample, report } = await import("../report/index.js");
   const { out, csv } = options;
   if (texts) throw new InputError("report shows the text that the predictions hold. Give --texts to predict.");
-  if (draw !== undefined) {
-    const drawn = await withReporting((reporting) => drawSample(files, { ...options, ...reporting, size: draw }));
-    note(`Drew ${counted(drawn, "post")} into ${destination(out)}. Fill in the stances, then give it as --sample.`);
+  const size = draw ?? leastSure;
+  if (size !== undefined) {
+    const drawing = { ...options, size, leastSure: leastSure !== undefined };
+    const drawn = await withReporting((reporting) => drawSample(files, { ...drawing, ...reporting }));
+    const next = drawing.leastSure ? "to train or learn" : "as --sample";
+    note(`Drew ${counted(drawn, "post")} into ${destination(out)}. Fill in the stances, then give it ${next}.`);
     return;
   }
   if (out === undefined && csv === undefined && !json)
@@ -31,7 +35,10 @@ async function run(files: string[], { json, draw, texts, ...options }: Options):
 }
 
 export function addReportCommand(program: Command): void {
-  const draw = new Option("--draw <n>", "write a random sample of n posts to --out, to label, and no report");
+  const drawing = (flags: string, which: string): Option =>
+    new Option(flags, `write ${which} to --out, to label, and no report`)
+      .argParser(positiveInteger)
+      .conflicts(["sample", "truth", "json", "csv"]);
   const command = program
     .command("report")
     .summary("turn predictions into a page to read and pass on")
@@ -40,7 +47,8 @@ export function addReportCommand(program: Command): void {
     .option("--out <file>", "the page, ending in .html")
     .option("--taxonomy <path>", "a table of claim, concern and theme, or CoVaxLies' taxonomy folder")
     .option("--sample <file>", "a random sample that you have labelled: it corrects the shares")
-    .addOption(draw.argParser(positiveInteger).conflicts(["sample", "truth", "json", "csv"]))
+    .addOption(drawing("--draw <n>", "a random sample of n posts"))
+    .addOption(drawing("--least-sure <n>", "the n least sure posts").conflicts("draw"))
     .option("--seed <n>", "of --draw (default: 1)", positiveInteger)
     .option("--truth <file>", "true labels to score the model by (default: those that the posts came with)")
     .option("--title <text>", "the page's heading")

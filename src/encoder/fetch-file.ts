@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { getProxyForUrl } from "proxy-from-env";
 import { fetch, ProxyAgent, type Response } from "undici";
-import { InputError } from "../engine/errors.js";
+import { InputError, ResourceError } from "../engine/errors.js";
 import { writeAtomically } from "../posts/atomic.js";
 import type { OnProgress } from "./types.js";
 
@@ -55,9 +55,9 @@ export async function fetchFile(download: Download): Promise<number> {
     if (response.ok || tolerated?.includes(response.status)) return response.status;
     throw new Error(`HTTP ${response.status}`);
   } catch (error) {
-    if (error instanceof InputError) throw error;
+    if (error instanceof InputError || error instanceof ResourceError) throw error;
     const { message, cause } = error as Error;
     const reason = cause instanceof Error ? cause.message : message;
-    throw new Error(`Could not download ${file} of ${of}: ${reason}. ${remedy}`, { cause: error });
+    throw new ResourceError(`Could not download ${file} of ${of}: ${reason}. ${remedy}`, { cause: error });
   }
 }

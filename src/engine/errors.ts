@@ -7,3 +7,8 @@ export class InputError extends Error {
 export class BackendError extends Error {
   override name = "BackendError";
 }
+
+/** The disk, the network or another process stood in the way. The same call may work later. */
+export class ResourceError extends Error {
+  override name = "ResourceError";
+}

@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { mkdir, open, readdir, realpath, rename, rm, stat, writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
-import { InputError } from "../engine/errors.js";
+import { InputError, ResourceError } from "../engine/errors.js";
 import { pathFault } from "./wording.js";
 
 export type Chunks = string | Uint8Array | Iterable<string | Uint8Array> | AsyncIterable<string | Uint8Array>;
@@ -29,8 +29,7 @@ export async function writeAtomically(path: string, data: Chunks): Promise<void>
   } catch (error) {
     await file.close();
     await rm(draft, { force: true });
-    if ((error as NodeJS.ErrnoException).code !== "ENOSPC") throw error;
-    throw new Error(`${path} was not written, as the disk is full. Free some space and run again.`, { cause: error });
+    throw isFull(error) ? unwritable(path, error) : error;
   }
 }
 
@@ -51,7 +50,17 @@ export function isRunning(pid: number): boolean {
   }
 }
 
+function isFull(error: unknown): boolean {
+  return ["ENOSPC", "EDQUOT", "EFBIG"].includes((error as NodeJS.ErrnoException).code ?? "");
+}
+
+/** A file system's error in words. Any other error stays as it is. */
 export function unwritable(path: string, error: unknown): unknown {
+  if (isFull(error)) {
+    return new ResourceError(`${path} was not written, as the disk is full. Free some space and run again.`, {
+      cause: error,
+    });
+  }
   const fault = pathFault((error as NodeJS.ErrnoException).code === "EEXIST" ? { code: "ENOTDIR" } : error);
   return fault ? new InputError(`${path} cannot be written, as ${fault}. Choose another path.`) : error;
 }

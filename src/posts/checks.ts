@@ -1,4 +1,5 @@
 import { hash } from "node:crypto";
+import { remember } from "./limits.js";
 import type { Post, Stance } from "./types.js";
 import { counted, figure, listed } from "./wording.js";
 
@@ -26,7 +27,7 @@ export class Conflicts {
     if (label === undefined) return;
     const key = pairKey(post);
     const first = this.first.get(key);
-    if (first === undefined) this.first.set(key, label);
+    if (first === undefined) remember(this.first, key, label);
     else if (typeof first === typeof label && first !== label) this.ids.set(key, post.id);
   }
 

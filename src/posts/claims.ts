@@ -1,4 +1,5 @@
 import { InputError } from "../engine/errors.js";
+import { checkOptions, checkPath } from "./arguments.js";
 import { CLAIM_SCHEMA } from "./columns.js";
 import { readEntries } from "./formats/index.js";
 import { Layouts, textOf } from "./layout.js";
@@ -7,7 +8,10 @@ import type { Claim, ReadOptions } from "./types.js";
 import { quoted } from "./wording.js";
 
 /** Claims from a file in any format: a claim a line, a table of ids and texts, or JSON keyed by id. */
-export async function readClaims(file: string, { skipBroken, onWarning }: ReadOptions = {}): Promise<Claim[]> {
+export async function readClaims(file: string, options: ReadOptions = {}): Promise<Claim[]> {
+  checkPath("the file of claims", file);
+  checkOptions(options);
+  const { skipBroken, onWarning } = options;
   // The other options describe the file of posts.
   const source = new Source(file, CLAIM_SCHEMA, { skipBroken, onWarning });
   const layouts = new Layouts(source);
@@ -37,6 +41,7 @@ export async function readClaims(file: string, { skipBroken, onWarning }: ReadOp
 /** The claims that an option gives, as they are or as their file. */
 export async function claimsOf(claims: string | readonly Claim[], options: ReadOptions): Promise<readonly Claim[]> {
   if (typeof claims === "string") return readClaims(claims, options);
+  if (!Array.isArray(claims)) throw new InputError("Give claims as a file's path, or as a list of { text }.");
   const wrong = claims.findIndex((claim) => typeof claim?.text !== "string" || claim.text.trim() === "");
   if (wrong >= 0) throw new InputError(`claims[${wrong}] has no text. Give each claim as { text } or { id, text }.`);
   return claims;

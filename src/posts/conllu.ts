@@ -1,8 +1,10 @@
 // Dependency parses in CoNLL-U (universaldependencies.org/format.html). Ids say which sentences make one post. The
 // post is then found by its text, because real ids repeat, clash between files and get rounded by spreadsheets.
+
 import { createHash, hash } from "node:crypto";
 import { InputError } from "../engine/errors.js";
 import { lineSource, readLines } from "./formats/lines.js";
+import { remember } from "./limits.js";
 import type { Source } from "./source.js";
 import { Spool } from "./spool.js";
 import type { ReadOptions } from "./types.js";
@@ -158,7 +160,7 @@ export async function openParses(files: string | readonly string[], options: Rea
         const keys = texts.map((parts) => keyOf(parts.join(""))).filter((key) => !places.has(key));
         if (keys.length === 0) continue;
         const block = Buffer.from(JSON.stringify(wordsIn(sentences).map(Object.values)));
-        for (const key of keys) places.set(key, spool.length);
+        for (const key of keys) remember(places, key, spool.length);
         content.update(keys.join()).update(block);
         await spool.append(block);
       }

@@ -1,6 +1,9 @@
+import { InputError } from "../engine/errors.js";
+import { figure } from "./wording.js";
+
 const MILLION = 1_000_000;
 
-/** Past these, input is refused at once. docs/files.md states them. */
+/** Past these, input is refused at once. docs/limits.md states them. */
 export const LIMITS = {
   /** Characters in a post. */
   post: MILLION,
@@ -16,10 +19,19 @@ export const LIMITS = {
   heldBytes: 500 * MILLION,
   /** Cells in a workbook, counting the empty ones between. */
   cells: 50 * MILLION,
+  /** Posts that are remembered by a digest. A Map holds at most 2²⁴. */
+  distinct: 16 * MILLION,
 } as const;
 
 export const TOO_DEEP = `the JSON is nested over ${LIMITS.jsonDepth} levels deep`;
 
 export function isBomb(packedBytes: number, unpackedBytes: number): boolean {
   return unpackedBytes > Math.max(LIMITS.freelyUnpacked, packedBytes * LIMITS.expansion);
+}
+
+/** Sets what is known of a post, in a map that has an entry for each distinct one. */
+export function remember<T>(posts: Map<string, T>, key: string, value: T): void {
+  if (posts.size >= LIMITS.distinct)
+    throw new InputError(`There are over ${figure(LIMITS.distinct)} distinct posts to keep apart. Split the input.`);
+  posts.set(key, value);
 }

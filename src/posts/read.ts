@@ -1,4 +1,5 @@
 import { InputError } from "../engine/errors.js";
+import { checkOptions, checkPath } from "./arguments.js";
 import { claimsOf } from "./claims.js";
 import { postSchema, type Schema } from "./columns.js";
 import { isRecord } from "./exports/platform.js";
@@ -16,6 +17,7 @@ export type Files = string | readonly string[];
 
 /** The files' posts in input order, a batch at a time. Memory does not grow with the files. */
 export async function* streamPosts(files: Files, options: ReadOptions = {}): AsyncGenerator<Post[]> {
+  checkOptions(options);
   if (options.texts === undefined) return yield* batchesOf(files, options);
   const { textColumn, skipBroken, dateOrder, onWarning } = options;
   const labels = await collect(batchesOf(files, options, postSchema({ ...options, textColumn: undefined }, false)));
@@ -64,6 +66,7 @@ export async function* batchesOf(
     claims: claims && new Map(claims.flatMap(({ id, text }) => (id === undefined ? [] : [[id, text]]))),
     rows: 0,
   };
+  for (const path of paths) checkPath("each file", path);
   for (const path of paths) {
     const source = new Source(path, schema, options);
     const maker = new PostMaker(source, reading);

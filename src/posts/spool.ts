@@ -1,6 +1,17 @@
 import { type FileHandle, mkdtemp, open, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { ResourceError } from "../engine/errors.js";
+
+function noRoom(cause: Error): never {
+  const message = `${tmpdir()} cannot hold a temporary file (${cause.message}). Set TMPDIR to a folder with room.`;
+  throw new ResourceError(message, { cause });
+}
+
+/** A new folder among the system's temporary ones. */
+export function temporaryFolder(): Promise<string> {
+  return mkdtemp(join(tmpdir(), "stancegraph-")).catch(noRoom);
+}
 
 /** Blocks of bytes that wait in a temporary file for a second pass, so that memory does not grow with them. */
 export class Spool {
@@ -15,7 +26,7 @@ export class Spool {
   }
 
   static async open(): Promise<Spool> {
-    const folder = await mkdtemp(join(tmpdir(), "stancegraph-"));
+    const folder = await temporaryFolder();
     const file = await open(join(folder, "spool"), "w+");
     // Where an open file can be removed, not even a kill leaves it behind.
     await rm(folder, { recursive: true }).catch(() => {});
@@ -47,11 +58,6 @@ export class Spool {
   }
 
   private written(): Promise<void> {
-    return this.writing.catch((cause: Error) => {
-      throw new Error(
-        `${tmpdir()} cannot hold a temporary file (${cause.message}). Set TMPDIR to a folder with room.`,
-        { cause },
-      );
-    });
+    return this.writing.catch(noRoom);
   }
 }

@@ -1,16 +1,19 @@
 import { existsSync } from "node:fs";
 import { InputError } from "../engine/errors.js";
+import { checkOptions, checkWhole } from "../posts/arguments.js";
 import { Best } from "../posts/best.js";
-import { checkWhole } from "../posts/check-number.js";
 import { checkOutput, writeRows } from "../posts/output/write.js";
 import { type Files, inputsOf } from "../posts/read.js";
 import type { Row } from "../posts/types.js";
+import { quoted } from "../posts/wording.js";
 import { seeded } from "../tensor/random.js";
 import { type InputOptions, predictionsOf } from "./input.js";
 
 export interface DrawOptions extends InputOptions {
   /** Posts to draw. */
   size: number;
+  /** In place of a random sample, each claim's least sure posts: those that teach a model most. */
+  leastSure?: boolean;
   /** Default 1. */
   seed?: number;
   /** A new file, in any format that rows are written in. Default: standard output. */
@@ -18,11 +21,12 @@ export interface DrawOptions extends InputOptions {
 }
 
 /**
- * Writes a simple random sample of the predicted posts to label, and gives its size. The order is random too, so the
- * first rows are a sample of their own. The model's stance is left out, as it would sway the labels.
+ * Writes predicted posts to label, and gives their count. The order is such that the first rows are a sample of the
+ * same kind. The model's stance is left out, as it would sway the labels.
  */
 export async function drawSample(files: Files, options: DrawOptions): Promise<number> {
-  const { size, seed = 1, out } = options;
+  checkOptions(options);
+  const { size, seed = 1, leastSure, out } = options;
   checkWhole("size", size ?? 0);
   checkWhole("seed", seed, 0);
   await checkOutput(out, inputsOf(files, options));
@@ -30,13 +34,22 @@ export async function drawSample(files: Files, options: DrawOptions): Promise<nu
     throw new InputError(`${out} exists, and may hold your labels. Remove it, or give --out another name.`);
 
   const random = seeded(seed, "sample");
-  const drawn = new Best<Row>(size);
+  const drawn = new Map<string, Best<Row>>();
   for await (const rows of predictionsOf(files, options)) {
-    for (const { id, claim, text } of rows) {
-      const lot = random();
-      // A copy, as a slice of the file's text would keep its whole block in memory.
-      if (lot > drawn.floor) drawn.add(structuredClone({ id, claim, text, stance: "" }), lot);
+    for (const { id, claim, text, probabilities } of rows) {
+      if (leastSure && !probabilities)
+        throw new InputError(
+          `Post ${quoted(id)} has no probabilities to tell how sure it is. Give what predict wrote.`,
+        );
+      const [group, lot] = leastSure ? [claim, -Math.max(...Object.values(probabilities ?? {}))] : ["", random()];
+      const best = drawn.get(group) ?? new Best(size);
+      // Copies, as a slice of the file's text would keep its whole block in memory.
+      if (!drawn.has(group)) drawn.set(structuredClone(group), best);
+      if (lot > best.floor) best.add(structuredClone({ id, claim, text, stance: "" }), lot);
     }
   }
-  return writeRows(out, [drawn.ranked().map(({ item }) => item)]);
+  // The claims take turns.
+  const ranked = [...drawn.values()].flatMap((best) => best.ranked().map(({ item }, rank) => ({ item, rank })));
+  const inTurn = ranked.sort((a, b) => a.rank - b.rank).map(({ item }) => item);
+  return writeRows(out, [inTurn.slice(0, size)]);
 }

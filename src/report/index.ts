@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { InputError } from "../engine/errors.js";
+import { checkOptions } from "../posts/arguments.js";
 import { writeAtomically } from "../posts/atomic.js";
 import { checkWritable } from "../posts/output/write.js";
 import { type Files, inputsOf } from "../posts/read.js";
@@ -25,6 +26,7 @@ export interface ReportOptions extends SummaryOptions {
 
 /** Sums up files of predictions, writes the page and the tables that were asked for, and gives their numbers. */
 export async function report(files: Files, options: ReportOptions = {}): Promise<Report> {
+  checkOptions(options);
   const { out, csv, sample, truth } = options;
   if (out !== undefined && !/\.html?$/i.test(out))
     throw new InputError(`${out}: the report is a web page, so end its name in .html.`);

@@ -1,5 +1,5 @@
 import { InputError } from "../engine/errors.js";
-import { checkWhole } from "../posts/check-number.js";
+import { checkOptions, checkWhole } from "../posts/arguments.js";
 import { claimsOf } from "../posts/claims.js";
 import { type Files, streamPosts } from "../posts/read.js";
 import { withClaim } from "../posts/rows.js";
@@ -40,6 +40,7 @@ export interface Match extends Post {
 
 /** The LACRscore paper's retrieval (section 3.1): claim by claim, the posts that speak of it, best first. */
 export async function search(files: Files, options: SearchOptions): Promise<Match[]> {
+  checkOptions(options);
   const { method, top, candidates } = settingsOf(options);
   const claims = await claimsOf(options.claims, options);
   const texts = claims.map((claim) => claim.text);

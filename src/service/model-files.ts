@@ -1,9 +1,9 @@
 // Which model a folder holds, while `learn` and `train` may be changing it.
-import type { Stats } from "node:fs";
-import { readdir, stat } from "node:fs/promises";
+import { stat } from "node:fs/promises";
 import { join } from "node:path";
 import { fileDigest } from "../encoder/digest.js";
 import { hashOf } from "../systems/hash.js";
+import { filesOf } from "../systems/manifest.js";
 import type { Model } from "../systems/model.js";
 
 export interface HashedModel {
@@ -14,27 +14,20 @@ export interface HashedModel {
   stamp: string;
 }
 
-/** Hidden files are drafts, or the operating system's. */
-async function filesOf(folder: string, below = ""): Promise<[string, Stats][]> {
-  const files: [string, Stats][] = [];
-  for (const name of (await readdir(join(folder, below))).filter((name) => !name.startsWith(".")).sort()) {
-    const path = `${below}/${name}`;
-    const stats = await stat(join(folder, path));
-    if (stats.isDirectory()) files.push(...(await filesOf(folder, path)));
-    else if (stats.isFile()) files.push([path, stats]);
-  }
-  return files;
-}
-
 /** Cheap, and changes whenever a file does. Empty while the folder cannot be read. */
 export async function stampOf(folder: string): Promise<string> {
-  const files = await filesOf(folder).catch(() => []);
-  return files.map(([path, { ino, size, mtimeMs }]) => `${path} ${ino} ${size} ${mtimeMs}`).join("\n");
+  const stamp = async (path: string): Promise<string> => {
+    const { ino, size, mtimeMs } = await stat(join(folder, path));
+    return `${path} ${ino} ${size} ${mtimeMs}`;
+  };
+  return filesOf(folder)
+    .then(async (paths) => (await Promise.all(paths.map(stamp))).join("\n"))
+    .catch(() => "");
 }
 
 async function hashFiles(folder: string): Promise<string> {
   const hashes: string[] = [];
-  for (const [path] of await filesOf(folder)) hashes.push(path, await fileDigest(join(folder, path)));
+  for (const path of await filesOf(folder)) hashes.push(path, await fileDigest(join(folder, path)));
   return hashOf(hashes);
 }
 

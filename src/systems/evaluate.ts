@@ -2,6 +2,7 @@ import { InputError } from "../engine/errors.js";
 import { joinPredictions } from "../evaluation/join.js";
 import { type Evaluation, type Judged, measure } from "../evaluation/metrics.js";
 import { LABELS, type Label, labelOf, probabilityOf, TASKS, type Task } from "../evaluation/tasks.js";
+import { checkOptions } from "../posts/arguments.js";
 import { checkConflicts } from "../posts/checks.js";
 import { readPredictions } from "../posts/read.js";
 import type { PredictedPost } from "../posts/types.js";
@@ -67,6 +68,7 @@ export async function evaluate<T extends Task = "stance">(
   source: PostSource,
   options: EvaluateOptions<T> = {},
 ): Promise<Evaluation<T>> {
+  checkOptions(options);
   const { model, predictions } = options;
   if (predictions !== undefined && model === undefined)
     return measure(await judgePredictions(source, predictions, options));

@@ -1,20 +1,16 @@
 // The verdicts of a run so far, a line for each row, kept beside the output until that is complete.
-import { appendFile, mkdir, open, readdir, rm, truncate } from "node:fs/promises";
+import { appendFile, mkdir, open, rm, truncate } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
+import { refuseSecondWriter, withLock } from "../posts/lock.js";
 import type { Verdict } from "./system.js";
 
 export interface Journal {
   /** The verdicts that an earlier run reached for the next rows, as far as its keys are the same. */
   recall(keys: readonly string[]): Promise<Verdict[]>;
   append(keys: readonly string[], verdicts: readonly Verdict[]): Promise<void>;
-  close(): Promise<void>;
-  /** For when the output is complete. */
-  remove(): Promise<void>;
 }
 
-export async function openJournal(out: string): Promise<Journal> {
-  const [folder, prefix] = [dirname(out), `.${basename(out).slice(0, 200)}.`];
-  const path = join(folder, `${prefix}resume`);
+async function openJournal(path: string): Promise<Journal & { close(): Promise<void> }> {
   let earlier = await open(path).catch(() => undefined);
   const size = (await earlier?.stat())?.size ?? 0;
   const lines = earlier?.readLines({ autoClose: false })[Symbol.asyncIterator]();
@@ -43,17 +39,21 @@ export async function openJournal(out: string): Promise<Journal> {
       return verdicts;
     },
     async append(keys, verdicts) {
-      await mkdir(folder, { recursive: true });
       await appendFile(path, verdicts.map((verdict, at) => `${keys[at]}${JSON.stringify(verdict)}\n`).join(""));
     },
     close,
-    async remove() {
-      await rm(path, { force: true });
-      // The run that was killed left its draft of the output too.
-      const drafts = size > 0 ? await readdir(folder) : [];
-      const isDraft = (name: string): boolean =>
-        name.startsWith(prefix) && /^[0-9a-f]+\.partial$/.test(name.slice(prefix.length));
-      for (const name of drafts.filter(isDraft)) await rm(join(folder, name), { force: true });
-    },
   };
+}
+
+/** Gives `write` the journal of `out`, to itself. The journal stays if that fails. */
+export async function withJournal<T>(out: string, write: (journal: Journal) => Promise<T>): Promise<T> {
+  const [folder, name] = [dirname(out), basename(out).slice(0, 200)];
+  const path = join(folder, `.${name}.resume`);
+  await mkdir(folder, { recursive: true });
+  return withLock({ folder, name, onWait: refuseSecondWriter(out) }, async () => {
+    const journal = await openJournal(path);
+    const result = await write(journal).finally(journal.close);
+    await rm(path, { force: true });
+    return result;
+  });
 }

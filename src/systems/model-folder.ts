@@ -1,70 +1,28 @@
+// Changes to a model's folder that a kill, a full disk or a second writer cannot leave half done.
 import { existsSync } from "node:fs";
-import { mkdir, mkdtemp, readdir, readFile, realpath, rename, rm, rmdir, writeFile } from "node:fs/promises";
+import { mkdir, readdir, realpath, rename, rm, rmdir, stat } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
 import { InputError } from "../engine/errors.js";
+import { checkPath } from "../posts/arguments.js";
 import { unwritable } from "../posts/atomic.js";
+import { refuseSecondWriter, withLock } from "../posts/lock.js";
 import { listed } from "../posts/wording.js";
-import { SYSTEM_NAMES } from "./names.js";
-import type { Settings } from "./settings.js";
-import type { TrainingReport } from "./system.js";
+import { findManifest, MANIFEST } from "./manifest.js";
 
-const MANIFEST = "model.json";
-const FORMAT = "stancegraph-model";
-const FORMAT_VERSION = 1;
+/** What we or a file browser leave in a folder, and nobody would miss. */
+const LITTER = /^(\..*\.(partial|lock)|\.DS_Store|Thumbs\.db)$/;
 
-/** How a model was made. */
-export interface ModelInfo {
-  settings: Settings;
-  training: { posts: number; devPosts: number; device: string } & TrainingReport;
-}
-
-interface Manifest extends ModelInfo {
-  format: typeof FORMAT;
-  formatVersion: number;
-  /** What else the folder holds. Anything more is the user's. */
-  files: string[];
-}
-
-/** Where a model keeps each of its encoders, counted from 0. */
-export function encoderFolder(model: string, place: number): string {
-  return join(model, `encoder-${place + 1}`);
-}
-
-async function findManifest(folder: string): Promise<Manifest | undefined> {
-  const manifest = await readFile(join(folder, MANIFEST), "utf8")
-    .then(JSON.parse)
-    .catch(() => undefined);
-  return manifest?.format === FORMAT && Array.isArray(manifest.files) ? manifest : undefined;
-}
-
-export async function readModelInfo(folder: string): Promise<ModelInfo> {
-  const manifest = await findManifest(folder);
-  if (!manifest) {
-    const cause = existsSync(folder) ? `it has no readable ${MANIFEST} of ours` : "there is no such folder";
-    throw new InputError(`${folder} is not a model: ${cause}. Give the folder that "stancegraph train" wrote.`);
-  }
-  const { formatVersion, settings, training, files } = manifest;
-  if (formatVersion !== FORMAT_VERSION || !SYSTEM_NAMES.includes(settings?.system)) {
-    throw new InputError(
-      `${folder} is a ${settings?.system} model in format ${formatVersion}, and this version reads format ` +
-        `${FORMAT_VERSION}. Update stancegraph, or train the model again.`,
-    );
-  }
-  const missing = files.filter((file) => !existsSync(join(folder, file)));
-  if (missing.length > 0)
-    throw new InputError(`${folder} lacks ${listed(missing)}. Copy the whole folder, or train again.`);
-  return { settings, training };
-}
-
-export async function writeModelInfo(folder: string, info: ModelInfo): Promise<void> {
-  const manifest: Manifest = { format: FORMAT, formatVersion: FORMAT_VERSION, ...info, files: await readdir(folder) };
-  await writeFile(join(folder, MANIFEST), `${JSON.stringify(manifest, null, 2)}\n`);
+/** `work` lies beside the model. `draft` becomes `ready` when it is whole, and only then does the old model make way. */
+async function placesOf(out: string): Promise<Record<"target" | "work" | "draft" | "ready" | "replaced", string>> {
+  const target = await realpath(out).catch(() => resolve(out));
+  const work = join(dirname(target), `.${basename(target)}.stancegraph-work`);
+  return { target, work, draft: join(work, "draft"), ready: join(work, "ready"), replaced: join(work, "replaced") };
 }
 
 /** Only an empty folder, or a model and nothing else, may be replaced. */
 async function checkReplaceable(out: string): Promise<void> {
   if (!existsSync(out)) return;
-  const entries = await readdir(out).catch(() => undefined);
+  const entries = (await readdir(out).catch(() => undefined))?.filter((entry) => !LITTER.test(entry));
   const manifest = await findManifest(out);
   if (!entries || (!manifest && entries.length > 0)) {
     throw new InputError(`${out} exists and is not a model, so it is left alone. Give --out a new name.`);
@@ -73,33 +31,58 @@ async function checkReplaceable(out: string): Promise<void> {
   if (foreign.length > 0) {
     throw new InputError(`${out} holds ${listed(foreign)} beside the model. Move that away, or give --out a new name.`);
   }
+  const folder = await realpath(out);
+  if (folder === process.cwd() || (await stat(folder)).dev !== (await stat(dirname(folder))).dev) {
+    throw new InputError(
+      `${out} is the current folder or a disk's top, and cannot be replaced. Name a folder inside it.`,
+    );
+  }
+}
+
+/** A folder cannot take another's place in one step. This takes the second, also for a run that was killed before it. */
+export async function finishReplacing(out: string): Promise<void> {
+  const { target, ready } = await placesOf(out);
+  if (existsSync(target) || !existsSync(ready)) return;
+  await rename(ready, target).catch((error) => existsSync(target) || Promise.reject(unwritable(out, error)));
+}
+
+/** Runs `change` while no other run changes or replaces the model in `folder`. */
+export function whileUnchanged<T>(folder: string, change: () => Promise<T>): Promise<T> {
+  return withLock({ folder, name: "model" }, change);
 }
 
 /**
  * Writes a model whole or not at all: `fill` works in a draft folder, which then takes the place of `out`.
- * `work` is for checkpoints. It lies beside `out`, outlives a run that fails, and goes when one succeeds.
+ * `work` is for checkpoints. It outlives a run that fails, and goes when one succeeds.
  */
 export async function writeModelFolder(
   out: string,
   fill: (draft: string, work: string) => Promise<void>,
 ): Promise<void> {
+  checkPath("the model's folder", out);
+  await finishReplacing(out);
   await checkReplaceable(out);
-  const target = await realpath(out).catch(() => resolve(out));
-  const work = join(dirname(target), `.${basename(target)}.stancegraph-work`);
-  const mine = await mkdir(work, { recursive: true })
-    .then(() => mkdtemp(join(work, "draft-")))
-    .catch((error) => Promise.reject(unwritable(out, error)));
-  const draft = join(mine, "model");
-  try {
-    await mkdir(draft);
-    await fill(draft, work);
-    await checkReplaceable(out);
-  } catch (error) {
-    await rm(mine, { recursive: true, force: true });
-    await rmdir(work).catch(() => {}); // It stays if it holds checkpoints.
-    throw error;
+  const { target, work, draft, ready, replaced } = await placesOf(out);
+  const remove = (...folders: string[]) => Promise.all(folders.map((at) => rm(at, { recursive: true, force: true })));
+
+  async function write(): Promise<void> {
+    await remove(draft, ready, replaced);
+    try {
+      await mkdir(draft, { recursive: true });
+      await fill(draft, work);
+      await checkReplaceable(out);
+    } catch (error) {
+      await remove(draft);
+      await rmdir(work).catch(() => {}); // It stays if it holds checkpoints.
+      throw error;
+    }
+    await rename(draft, ready);
+    if (existsSync(target)) await whileUnchanged(target, () => rename(target, replaced));
+    await finishReplacing(target);
+    await remove(work);
   }
-  if (existsSync(target)) await rename(target, join(mine, "replaced"));
-  await rename(draft, target);
-  await rm(work, { recursive: true });
+
+  await mkdir(dirname(target), { recursive: true })
+    .then(() => withLock({ folder: dirname(target), name: basename(work), onWait: refuseSecondWriter(out) }, write))
+    .catch((error) => Promise.reject(unwritable(out, error)));
 }

@@ -3,12 +3,14 @@ import { basename, resolve } from "node:path";
 import type { Precision } from "../encoder/types.js";
 import { InputError } from "../engine/errors.js";
 import type { Task } from "../evaluation/tasks.js";
+import { checkOptions, checkPath } from "../posts/arguments.js";
 import { checkConflicts } from "../posts/checks.js";
 import { collect } from "../posts/read.js";
 import { annotator } from "./annotate.js";
 import { postHash } from "./hash.js";
 import { labelledPosts, type PostSource } from "./input.js";
-import { type ModelInfo, readModelInfo, writeModelFolder } from "./model-folder.js";
+import { type ModelInfo, readModelInfo } from "./manifest.js";
+import { finishReplacing, writeModelFolder } from "./model-folder.js";
 import { SYSTEMS } from "./names.js";
 import { NLI_ENCODER } from "./nli/labels.js";
 import { type PredictOptions, predictRows, predictToFile } from "./predict.js";
@@ -58,6 +60,7 @@ function toModel(scorer: Scorer, name: string, runtime: Runtime, home?: Home): M
   let closing: Promise<void> | undefined;
   const withDefaults = <T extends PredictOptions>(options?: T): T => {
     if (closing) throw new InputError("This model is closed. Load it again.");
+    checkOptions(options ?? {});
     return { onProgress, onWarning, ...options } as T;
   };
   const model: Model = {
@@ -81,7 +84,10 @@ function toModel(scorer: Scorer, name: string, runtime: Runtime, home?: Home): M
       if (conflicts) options.onWarning?.(conflicts);
       return scorer.learn(posts, false);
     },
-    wasTrainedOn: (post) => scorer.trainedOn.has(postHash(post)),
+    wasTrainedOn(post) {
+      if (typeof post?.text !== "string") throw new InputError("Give wasTrainedOn a post such as { claim, text }.");
+      return scorer.trainedOn.has(postHash(post));
+    },
     async save(out) {
       if (!home) throw new InputError("This model was not trained, so there is nothing to save.");
       await writeModelFolder(out, (draft) => cp(home.folder, draft, { recursive: true }));
@@ -95,6 +101,7 @@ function toModel(scorer: Scorer, name: string, runtime: Runtime, home?: Home): M
 }
 
 export async function openModel(folder: string, runtime: Runtime, release?: Home["release"]): Promise<Model> {
+  await finishReplacing(folder);
   const home = { folder: resolve(folder), info: await readModelInfo(folder), release };
   const system = await SYSTEMS[home.info.settings.system]();
   const { settings, training } = home.info;
@@ -104,7 +111,7 @@ export async function openModel(folder: string, runtime: Runtime, release?: Home
 
 /** Loads the model in a folder that `train` wrote. It uses no network. */
 export async function loadModel(folder: string, options: RunOptions = {}): Promise<Model> {
-  if (typeof folder !== "string") throw new InputError("Give loadModel the folder that train wrote.");
+  checkPath("the model's folder", folder);
   return openModel(folder, await resolveRuntime(options));
 }
 

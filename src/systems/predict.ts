@@ -1,12 +1,12 @@
 import { statSync } from "node:fs";
-import { checkWhole } from "../posts/check-number.js";
+import { checkPath, checkWhole } from "../posts/arguments.js";
 import { duplicateKey } from "../posts/checks.js";
 import { checkOutput, writeRows } from "../posts/output/write.js";
 import { inputsOf, streamPosts } from "../posts/read.js";
 import { quoted } from "../posts/wording.js";
 import type { AnnotationOptions } from "./annotate.js";
 import { type ClaimedPost, type InputOptions, isFiles, type PostSource, postsOf, withClaimsRead } from "./input.js";
-import { type Journal, openJournal } from "./journal.js";
+import { type Journal, withJournal } from "./journal.js";
 import { claimPairing } from "./pairs.js";
 import { type Prediction, streamPredictions } from "./stream.js";
 import type { RunOptions, Scorer } from "./system.js";
@@ -99,10 +99,10 @@ export async function predictToFile(
   out: string,
   options: PredictOptions,
 ): Promise<number> {
+  checkPath("out", out);
   const inputs = filesRead(source, options);
   await checkOutput(out, inputs);
-  const journal = out === "-" || scorer.needsWholeInput ? undefined : await openJournal(out);
-  const count = await writeRows(out, predictRows(scorer, source, options, journal), { inputs }).finally(journal?.close);
-  await journal?.remove();
-  return count;
+  const write = (journal?: Journal): Promise<number> =>
+    writeRows(out, predictRows(scorer, source, options, journal), { inputs });
+  return out === "-" || scorer.needsWholeInput ? write() : withJournal(out, write);
 }

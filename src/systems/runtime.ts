@@ -1,6 +1,6 @@
 import { availableParallelism } from "node:os";
 import { InputError } from "../engine/errors.js";
-import { checkWhole } from "../posts/check-number.js";
+import { checkOptions, checkWhole } from "../posts/arguments.js";
 import { hasRealGpu } from "../tensor/device.js";
 import { DEVICES, PRECISIONS } from "./names.js";
 import type { RunOptions, Runtime } from "./system.js";
@@ -11,6 +11,7 @@ function checkChoice(name: string, value: string, choices: readonly string[]): v
 
 /** Settles the device once, so that a run keeps one precision from start to end. */
 export async function resolveRuntime(options: RunOptions): Promise<Runtime> {
+  checkOptions(options);
   const {
     backend,
     threads = availableParallelism(),

@@ -1,12 +1,14 @@
-import { mkdtemp, rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
+import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { InputError } from "../engine/errors.js";
 import { labelOf } from "../evaluation/tasks.js";
+import { checkOptions } from "../posts/arguments.js";
 import { checkConflicts, checkOverlap } from "../posts/checks.js";
+import { temporaryFolder } from "../posts/spool.js";
 import { type InputOptions, labelledPosts, nameOf, type PostSource, withClaimsRead } from "./input.js";
+import { writeModelInfo } from "./manifest.js";
 import { type Model, openModel } from "./model.js";
-import { writeModelFolder, writeModelInfo } from "./model-folder.js";
+import { writeModelFolder } from "./model-folder.js";
 import { SYSTEMS } from "./names.js";
 import { type SystemFiles, suitedSettings } from "./needs.js";
 import { resolveRuntime } from "./runtime.js";
@@ -45,10 +47,11 @@ async function readData(
 
 /** Trains a model on labelled posts. A run that was killed goes on from its last checkpoint when it is repeated. */
 export async function train(source: PostSource, options: TrainOptions = {}): Promise<Model> {
+  checkOptions(options);
   const settings = suitedSettings(options);
   const data = await readData(source, options, settings);
   const [runtime, system] = await Promise.all([resolveRuntime(options), SYSTEMS[settings.system]()]);
-  const temporary = options.out === undefined ? await mkdtemp(join(tmpdir(), "stancegraph-")) : undefined;
+  const temporary = options.out === undefined ? await temporaryFolder() : undefined;
   const out = options.out ?? join(temporary as string, "model");
   const release = async (): Promise<void> => {
     if (temporary) await rm(temporary, { recursive: true, force: true });

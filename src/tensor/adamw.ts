@@ -1,3 +1,4 @@
+import { BackendError } from "../engine/errors.js";
 import type { Gradient } from "./differentiate.js";
 import { total } from "./lists.js";
 import { dot, type Weights, zeros } from "./tensor.js";
@@ -43,7 +44,7 @@ export function adamW(weights: Weights, moments: Weights, gradients: readonly Gr
   const { step, rateOf, weightDecay, maxNorm } = options;
   const norm = Math.sqrt(total(gradients.map(({ data }) => dot(data, data))));
   if (!Number.isFinite(norm))
-    throw new Error("Training diverged: a gradient is not finite. Try a lower learning rate.");
+    throw new BackendError("Training diverged: a gradient is not finite. Try another --seed, or a lower --rate.");
   const clip = Math.min(1, maxNorm / norm);
   const correction = Math.sqrt(1 - BETA2 ** step);
 

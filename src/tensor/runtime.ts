@@ -72,19 +72,17 @@ export function runtimeOptions({ device, threads }: SessionOptions): InferenceSe
 
 export async function openSession(model: Uint8Array, options: SessionOptions = {}): Promise<Session> {
   const runtime = await loadRuntime();
-  const session = await runtime.InferenceSession.create(model, runtimeOptions(options)).catch((cause: Error) => {
-    if (options.device !== "gpu") throw cause;
-    throw new BackendError(
-      `The encoder cannot run on a GPU here: use --device cpu. ONNX Runtime says: ${cause.message}`,
-      { cause },
-    );
-  });
+  const failed = (cause: Error): never => {
+    const lead = options.device === "gpu" ? "cannot run on a GPU here: use --device cpu" : "failed";
+    throw new BackendError(`The encoder ${lead}. ONNX Runtime says: ${cause.message}`, { cause });
+  };
+  const session = await runtime.InferenceSession.create(model, runtimeOptions(options)).catch(failed);
   return {
     async run(feeds) {
       const toInput = ({ data, dims }: Tensor<AnyData>) => new runtime.Tensor(data as Float32Array, dims);
-      const outputs = await session.run(
-        Object.fromEntries(session.inputNames.map((name) => [name, toInput(feeds[name])])),
-      );
+      const outputs = await session
+        .run(Object.fromEntries(session.inputNames.map((name) => [name, toInput(feeds[name])])))
+        .catch(failed);
       const entries = Object.entries(outputs).map(([name, { data, dims }]) => [name, { data, dims }]);
       return Object.fromEntries(entries);
     },

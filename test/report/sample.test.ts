@@ -65,3 +65,17 @@ test.each([
   const both = rowsFile([row(1, "X", "accept"), row(1, "Y", "accept")]);
   await expect(report(both, { sample: rowsFile(sample) })).rejects.toThrow(message);
 });
+
+test("the least sure posts are drawn claim by claim, the least sure first", async () => {
+  const sureness = { a: [0.9, 0.4, 0.5, 0.45], b: [0.8, 0.7] };
+  const posts = Object.entries(sureness).flatMap(([claim, all]) =>
+    all.map((accept, at) => {
+      const probabilities = { accept, reject: (1 - accept) / 2, none: (1 - accept) / 2 };
+      return { id: claim + at, claim, text: "t", stance: "accept", probabilities };
+    }),
+  );
+  await drawSample(rowsFile(posts), { size: 5, leastSure: true, out: path("unsure.csv") });
+  expect((await readPosts(path("unsure.csv"))).map(({ id }) => id)).toEqual(["a1", "b1", "a3", "b0", "a2"]);
+  const bare = rowsFile([{ id: "1", claim: "a", stance: "accept" }]);
+  await expect(drawSample(bare, { size: 1, leastSure: true })).rejects.toThrow(/no probabilities/);
+});

@@ -3,6 +3,7 @@ import { access, stat } from "node:fs/promises";
 import { dirname, extname, resolve } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { InputError } from "../../engine/errors.js";
+import { checkPath } from "../arguments.js";
 import { unwritable, writeAtomically } from "../atomic.js";
 import type { Row } from "../types.js";
 
@@ -53,6 +54,7 @@ function encoderOf(out: string): Encoder {
 /** Refuses an output that `writeRows` would refuse, so that a long job can ask first. */
 export async function checkOutput(out: string | undefined, inputs: WriteOptions["inputs"] = []): Promise<void> {
   if (out === undefined || out === "-") return;
+  checkPath("out", out);
   encoderOf(out);
   await checkWritable(out, inputs);
 }

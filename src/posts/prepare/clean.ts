@@ -1,5 +1,6 @@
 import { createRequire } from "node:module";
 import { pairKey } from "../checks.js";
+import { remember } from "../limits.js";
 import { HASHTAG, MENTION, URL_IN_TEXT } from "../patterns.js";
 import type { Stance } from "../types.js";
 import { counted } from "../wording.js";
@@ -57,7 +58,7 @@ export function dropDuplicates(): Step {
   return eachPost((post, report) => {
     const key = pairKey(post);
     if (!kept.has(key)) {
-      kept.set(key, post.stance);
+      remember(kept, key, post.stance);
       return post;
     }
     if (post.stance && post.stance !== kept.get(key)) {

@@ -1,5 +1,5 @@
 import { InputError } from "../../engine/errors.js";
-import { checkWhole } from "../check-number.js";
+import { checkOptions, checkWhole } from "../arguments.js";
 import { Conflicts } from "../checks.js";
 import { writeRows } from "../output/write.js";
 import { type Files, inputsOf, streamPosts } from "../read.js";
@@ -43,6 +43,7 @@ export interface PrepareReport {
 
 /** The SMM4H paper's pipeline, from files to a file. */
 export async function prepare(files: Files, options: PrepareOptions = {}): Promise<PrepareReport> {
+  checkOptions(options);
   const report: PrepareReport = { read: 0, steps: [], written: 0 };
   let batches = counting(streamPosts(files, options), (count) => {
     report.read += count;

@@ -3,8 +3,8 @@ import { existsSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
 import { fileDigest } from "../../encoder/digest.js";
-import { InputError } from "../../engine/errors.js";
-import { checkWhole } from "../../posts/check-number.js";
+import { InputError, ResourceError } from "../../engine/errors.js";
+import { checkWhole } from "../../posts/arguments.js";
 import { checkOutput, writeRows } from "../../posts/output/write.js";
 import { counted, figure } from "../../posts/wording.js";
 import { hashOf } from "../../systems/hash.js";
@@ -97,7 +97,7 @@ async function* gather(shards: Shard[], redis: Connection, options: ClusterOptio
   }
   if (failures.length === 0) return;
   const summary = `${figure(failures.length)} of ${counted(shards.length, "shard")} failed, so the output is not complete.`;
-  throw new Error(
+  throw new ResourceError(
     [summary, ...failures.slice(0, MOST_FAILURES_NAMED), "Mend the cause and run this again."].join("\n"),
   );
 }

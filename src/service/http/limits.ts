@@ -7,7 +7,7 @@ export interface Limits {
   maxQueue: number;
 }
 
-/** docs/serve.md states all of these. */
+/** docs/limits.md states all of these. */
 export const DEFAULT_LIMITS: Limits = { maxBody: 1_048_576, maxRows: 4096, maxQueue: 8192 };
 export const DEFAULT_PORT = 8080;
 export const MOST_CLAIMS = 256;

@@ -5,7 +5,7 @@ import swagger from "@fastify/swagger";
 import { type FastifyError, type FastifyInstance, fastify } from "fastify";
 import type { z } from "zod";
 import { BackendError, InputError } from "../../engine/errors.js";
-import { checkWhole } from "../../posts/check-number.js";
+import { checkWhole } from "../../posts/arguments.js";
 import { claimsOf } from "../../posts/claims.js";
 import type { ReadOptions } from "../../posts/types.js";
 import { figure, quoted } from "../../posts/wording.js";

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { InputError } from "../../engine/errors.js";
 import { joinPredictions } from "../../evaluation/join.js";
 import type { Judged } from "../../evaluation/metrics.js";
-import { checkWhole } from "../../posts/check-number.js";
+import { checkWhole } from "../../posts/arguments.js";
 import { checkOverlap, duplicateKey } from "../../posts/checks.js";
 import { checkWritable } from "../../posts/output/write.js";
 import { readPredictions } from "../../posts/read.js";

@@ -1,18 +1,18 @@
 // The work folder: `runs` holds what is finished, `scratch` what is under way, and `encodings` what all can use.
 import { existsSync } from "node:fs";
-import { readFile, rm } from "node:fs/promises";
+import { mkdir, readFile, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { groupBy } from "../../engine/group-by.js";
 import { writeAtomically } from "../../posts/atomic.js";
+import { withLock } from "../../posts/lock.js";
 import { writeRows } from "../../posts/output/write.js";
 import { hashOf } from "../hash.js";
+import type { ModelInfo } from "../manifest.js";
 import { loadModel } from "../model.js";
-import type { ModelInfo } from "../model-folder.js";
 import type { SystemFiles } from "../needs.js";
 import type { Settings } from "../settings.js";
 import type { LabelledPost, Runtime } from "../system.js";
 import { train } from "../train.js";
-import { withLock } from "./lock.js";
 import { checkEncoders } from "./recipe.js";
 
 export interface Run {
@@ -96,7 +96,8 @@ export async function finishRuns(runs: readonly Run[], job: Job): Promise<void> 
       job.runtime.onWarning?.(
         `Waiting for another compare that is on ${members[0].name}. If none is, remove ${ticket}.`,
       );
-    await withLock(join(work, "locks"), family, onWait, async () => {
+    await mkdir(work, { recursive: true });
+    await withLock({ folder: work, name: family, onWait }, async () => {
       for (const run of members) {
         onRun?.(`Run ${++started} of ${wanted.length}: ${run.name}, seed ${run.settings.seed}`);
         if (!isFinished(run, job)) await finish(run, scratch, job);

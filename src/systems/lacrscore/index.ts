@@ -2,7 +2,9 @@
 import { stat } from "node:fs/promises";
 import pLimit from "p-limit";
 import { createEngine } from "../../engine/engine.js";
-import { encoderFolder } from "../model-folder.js";
+import { ResourceError } from "../../engine/errors.js";
+import { encoderFolder } from "../manifest.js";
+import { whileUnchanged } from "../model-folder.js";
 import type { Runtime, Scorer, System } from "../system.js";
 import { learnPosts } from "./learn.js";
 import { openViewEncoder } from "./reading.js";
@@ -35,13 +37,15 @@ async function open(folder: string, runtime: Runtime): Promise<Scorer> {
     learn: (posts, predicted) =>
       inTurn(async () => {
         const result = await learnPosts(state, machinery, posts, predicted);
-        if ((await versionOf(folder)) !== version) {
-          throw new Error(
-            `${folder} was changed by another run in the meantime, so nothing was learned. Run it again.`,
-          );
-        }
-        await writeState(folder, result.state);
-        [version, state] = [await versionOf(folder), result.state];
+        await whileUnchanged(folder, async () => {
+          if ((await versionOf(folder)) !== version) {
+            throw new ResourceError(
+              `${folder} was changed by another run in the meantime, so nothing was learned. Run it again.`,
+            );
+          }
+          await writeState(folder, result.state);
+          [version, state] = [await versionOf(folder), result.state];
+        });
         Object.assign(scorer, partsOf(state));
         return result.learned;
       }),

@@ -1,9 +1,11 @@
 // All of a trained LACRscore but its encoders. It is one file, so that `learn` changes it in one step.
+import { createHash } from "node:crypto";
 import { join } from "node:path";
 import type { LinkModel } from "../../engine/link-models.js";
 import type { Calibration } from "../../evaluation/calibration.js";
 import { readSafetensors, writeSafetensors } from "../../tensor/safetensors.js";
 import { type Tensor, underPrefix, type Weights, withPrefix } from "../../tensor/tensor.js";
+import { damaged, GRAPHS } from "../manifest.js";
 import type { Settings } from "../settings.js";
 import type { ViewPlan } from "./presets.js";
 
@@ -47,17 +49,26 @@ export interface State {
 export type Graphs = Omit<State, "calibrations">;
 
 export function stateFile(folder: string): string {
-  return join(folder, "graphs.safetensors");
+  return join(folder, GRAPHS);
+}
+
+function digestOf(state: string, weights: Weights): string {
+  const hash = createHash("sha256").update(state);
+  for (const [name, { dims, data }] of Object.entries(weights)) hash.update(`${name} ${dims}`).update(data);
+  return hash.digest("hex");
 }
 
 export async function writeState(folder: string, { views, ...facts }: State): Promise<void> {
   const tensors = views.map(({ head, posts, claims }, at) => withPrefix(`view${at}.`, { ...head, posts, claims }));
   const state = JSON.stringify({ ...facts, kinds: views.map(({ kind }) => kind) });
-  await writeSafetensors(stateFile(folder), { weights: Object.assign({}, ...tensors), metadata: { state } });
+  const weights = Object.assign({}, ...tensors);
+  await writeSafetensors(stateFile(folder), { weights, metadata: { state, digest: digestOf(state, weights) } });
 }
 
 export async function readState(folder: string): Promise<State> {
   const { weights, metadata } = await readSafetensors(stateFile(folder));
+  if (!metadata.state || (metadata.digest && metadata.digest !== digestOf(metadata.state, weights)))
+    throw damaged(folder, `${GRAPHS} is not as it was written`);
   const { kinds, ...facts } = JSON.parse(metadata.state);
   const views = (kinds as View["kind"][]).map((kind, at) => {
     const { posts, claims, ...head } = underPrefix(`view${at}.`, weights);

@@ -6,7 +6,7 @@ import { NONE } from "../../evaluation/scores.js";
 import { truthOf } from "../../evaluation/tasks.js";
 import { claimNumbering, distinctClaims } from "../claims.js";
 import { postHash } from "../hash.js";
-import { encoderFolder } from "../model-folder.js";
+import { encoderFolder } from "../manifest.js";
 import type { LabelledPost, TrainingJob, TrainingReport } from "../system.js";
 import { type Calibrated, calibrated } from "./calibrate.js";
 import { chainLengths, viewPlans } from "./presets.js";

@@ -21,7 +21,7 @@ import { readSafetensors, writeSafetensors } from "../../tensor/safetensors.js";
 import type { Weights } from "../../tensor/tensor.js";
 import { asStatement, claimNumbering, distinctClaims } from "../claims.js";
 import { hashOf, postHash } from "../hash.js";
-import { encoderFolder } from "../model-folder.js";
+import { encoderFolder } from "../manifest.js";
 import { parsesFor } from "../needs.js";
 import type { Settings } from "../settings.js";
 import {
