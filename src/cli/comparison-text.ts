@@ -24,6 +24,7 @@ export const MARKDOWN: Style = {
     [head, head.map((_, at) => (at === 0 ? "---" : "---:")), ...rows].map((row) => `| ${row.join(" | ")} |`).join("\n"),
 };
 
+const MOST_CLAIMS = 48;
 const LONGEST_NAME = 200;
 const LONGEST_CLAIM = 60;
 const LONGEST_COLUMN = 24;
@@ -68,17 +69,21 @@ function formatPart(part: Part, style: Style): string[] {
   const names = systems.map(({ system }) => plain(system, LONGEST_NAME));
   const bySystem = (rows: Rows): Rows => rows.map((row, at) => [["System", ...names][at], ...row]);
   const scores = systems.map((system) => system.claims.map(({ macroF1 }) => figure(macroF1)));
+  const bySize = [...claims.keys()].sort((a, b) => claims[b].posts - claims[a].posts);
+  const shown = new Set(bySize.slice(0, MOST_CLAIMS));
   // Few claims fit across the page, as in the SMM4H paper. Many go down it.
   const byClaim =
     claims.length <= Math.max(systems.length, 5)
       ? bySystem([claims.map(({ claim }) => plain(claim, LONGEST_COLUMN)), ...scores])
       : [
           ["Claim", "Posts", ...names],
-          ...claims.map((row, at) => [
-            plain(row.claim, LONGEST_CLAIM),
-            formatCount(row.posts),
-            ...scores.map((ofSystem) => ofSystem[at]),
-          ]),
+          ...claims
+            .map((row, at) => [
+              plain(row.claim, LONGEST_CLAIM),
+              formatCount(row.posts),
+              ...scores.map((ofSystem) => ofSystem[at]),
+            ])
+            .filter((_, at) => shown.has(at)),
         ];
   const title = `${plain(test, LONGEST_NAME)}: ${counted(posts, "post")} on ${counted(claims.length, "claim")}`;
   return [
@@ -86,7 +91,7 @@ function formatPart(part: Part, style: Style): string[] {
     style.table(bySystem(headlineRows(part))),
     `Each p is against the best system, pairing the macro F1 of ${counted(slices.length, "slice")} of the posts.`,
     style.table(bySystem(labelRows(part))),
-    "Macro F1 by claim:",
+    `Macro F1 by claim${shown.size < claims.length ? `, for the ${shown.size} largest (JSON has all)` : ""}:`,
     style.table(byClaim),
   ];
 }

@@ -10,13 +10,18 @@ import { addRunOptions, withReporting } from "./tasks.js";
 
 const PRESETS = "fast takes seconds, default minutes, best up to hours; paper is the paper as printed";
 
+/** A score on fewer dev posts than this says nothing. */
+const FEWEST_TO_SCORE = 10;
+
 async function run(files: string[], options: TrainOptions): Promise<void> {
   const { train } = await import("../systems/train.js");
   const model = await withReporting((reporting) => train(files, { ...options, ...reporting }));
   await model.close();
   const { posts = 0, devPosts = 0, devMacroF1 } = model.info?.training ?? {};
   const score =
-    devMacroF1 === undefined ? "" : ` Macro F1 on ${formatCount(devPosts)} dev posts: ${devMacroF1.toFixed(3)}.`;
+    devMacroF1 === undefined || devPosts < FEWEST_TO_SCORE
+      ? ""
+      : ` Macro F1 on ${formatCount(devPosts)} dev posts: ${devMacroF1.toFixed(3)}.`;
   note(`Wrote ${options.out} from ${formatCount(posts)} posts.${score}`);
 }
 

@@ -1,5 +1,6 @@
 import { groupBy } from "../engine/group-by.js";
-import { mean, total } from "../tensor/lists.js";
+import { total } from "../tensor/lists.js";
+import { boostsFor, decide } from "./decision.js";
 import { ACCEPT, NONE } from "./scores.js";
 
 /** Turns the scores of several views into probabilities: a softmax over their weighted sum plus offsets. */
@@ -12,6 +13,8 @@ export interface Calibration {
   offsets: number[];
   /** Further offsets, by claim number. */
   claimOffsets: Record<number, number[]>;
+  /** For `decide`. They change no probability. */
+  boosts?: number[];
 }
 
 export interface Scored {
@@ -53,8 +56,10 @@ export function probabilitiesOf(calibration: Calibration, scored: Scored): numbe
   return softmax(logitsOf(calibration, scored));
 }
 
-export function logLoss(calibration: Calibration, examples: readonly Example[]): number {
-  return -mean(examples.map((example) => Math.log(probabilitiesOf(calibration, example)[example.truth])));
+/** The probabilities, and the label to give. */
+export function verdictOf(calibration: Calibration, scored: Scored): { probabilities: number[]; predicted: number } {
+  const probabilities = probabilitiesOf(calibration, scored);
+  return { probabilities, predicted: decide(probabilities, calibration.boosts) };
 }
 
 /** An example with its logits under the calibration so far. */
@@ -136,5 +141,6 @@ export function calibrate(
   for (let sweep = 0; sweep < MOST_SWEEPS; sweep++) {
     if (total(coordinates.map(improve)) < TOLERANCE) break;
   }
-  return calibration;
+  const boosts = boostsFor(examples.map(({ truth, logits }) => ({ truth, probabilities: softmax(logits) })));
+  return { ...calibration, boosts };
 }

@@ -2,9 +2,10 @@ import { existsSync } from "node:fs";
 import { InputError } from "../engine/errors.js";
 import { checkOptions, checkWhole } from "../posts/arguments.js";
 import { Best } from "../posts/best.js";
+import { pairKey } from "../posts/checks.js";
 import { checkOutput, writeRows } from "../posts/output/write.js";
 import { type Files, inputsOf } from "../posts/read.js";
-import type { Row } from "../posts/types.js";
+import type { Post, Row } from "../posts/types.js";
 import { quoted } from "../posts/wording.js";
 import { seeded } from "../tensor/random.js";
 import { type InputOptions, predictionsOf } from "./input.js";
@@ -35,6 +36,9 @@ export async function drawSample(files: Files, options: DrawOptions): Promise<nu
 
   const random = seeded(seed, "sample");
   const drawn = new Map<string, Best<Row>>();
+  // A random sample must keep its retweets. Otherwise one label serves them all.
+  const met = new Set<string>();
+  const isRepeat = (post: Post): boolean => met.size === met.add(pairKey(post)).size;
   for await (const rows of predictionsOf(files, options)) {
     for (const { id, claim, text, probabilities } of rows) {
       if (leastSure && !probabilities)
@@ -45,7 +49,8 @@ export async function drawSample(files: Files, options: DrawOptions): Promise<nu
       const best = drawn.get(group) ?? new Best(size);
       // Copies, as a slice of the file's text would keep its whole block in memory.
       if (!drawn.has(group)) drawn.set(structuredClone(group), best);
-      if (lot > best.floor) best.add(structuredClone({ id, claim, text, stance: "" }), lot);
+      if (lot <= best.floor || (leastSure && isRepeat({ id, claim, text }))) continue;
+      best.add(structuredClone({ id, claim, text, stance: "" }), lot);
     }
   }
   // The claims take turns.

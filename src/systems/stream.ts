@@ -33,12 +33,12 @@ export interface StreamOptions {
   onDone?(rows: number): void;
 }
 
-function toPrediction(post: ClaimedPost, { probabilities, evidence, columns }: Verdict, task?: Task): Prediction {
-  const likeliest = indexOfLargest(probabilities);
+function toPrediction(post: ClaimedPost, given: Verdict, task?: Task): Prediction {
+  const { probabilities, predicted = indexOfLargest(probabilities), evidence, columns } = given;
   const verdict =
     task === "premise"
-      ? { premise: likeliest === 0, [PREMISE_PROBABILITY]: probabilities[0] }
-      : { stance: STANCES[likeliest], probabilities: byStance(probabilities) };
+      ? { premise: predicted === 0, [PREMISE_PROBABILITY]: probabilities[0] }
+      : { stance: STANCES[predicted], probabilities: byStance(probabilities) };
   return toRow(post, { ...verdict, ...(evidence && { evidence }), ...columns }) as Prediction;
 }
 

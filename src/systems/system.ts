@@ -54,6 +54,8 @@ export interface Evidence {
 export interface Verdict {
   /** In the order of the task's `LABELS`. */
   probabilities: number[];
+  /** The place of the label to give. Default: the likeliest. */
+  predicted?: number;
   evidence?: Evidence[];
   /** More for its row. */
   columns?: Record<string, string>;

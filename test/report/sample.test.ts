@@ -66,12 +66,12 @@ test.each([
   await expect(report(both, { sample: rowsFile(sample) })).rejects.toThrow(message);
 });
 
-test("the least sure posts are drawn claim by claim, the least sure first", async () => {
-  const sureness = { a: [0.9, 0.4, 0.5, 0.45], b: [0.8, 0.7] };
+test("the least sure posts are drawn claim by claim, the least sure first, and each text once", async () => {
+  const sureness = { a: [0.9, 0.4, 0.5, 0.45, 0.4], b: [0.8, 0.7] };
   const posts = Object.entries(sureness).flatMap(([claim, all]) =>
     all.map((accept, at) => {
       const probabilities = { accept, reject: (1 - accept) / 2, none: (1 - accept) / 2 };
-      return { id: claim + at, claim, text: "t", stance: "accept", probabilities };
+      return { id: claim + at, claim, text: `${accept}`, stance: "accept", probabilities };
     }),
   );
   await drawSample(rowsFile(posts), { size: 5, leastSure: true, out: path("unsure.csv") });

@@ -1,9 +1,9 @@
 import { groupBy } from "../../engine/group-by.js";
 import type { Engine } from "../../engine/types.js";
-import { type Calibration, calibrate, type Example, logitsOf, logLoss } from "../../evaluation/calibration.js";
+import { type Calibration, calibrate, type Example, verdictOf } from "../../evaluation/calibration.js";
 import { macroF1 } from "../../evaluation/scores.js";
 import { searchThresholds } from "../../evaluation/thresholds.js";
-import { indexOfLargest } from "../../tensor/lists.js";
+import { mean } from "../../tensor/lists.js";
 import { rowOf, takeRows } from "../../tensor/tensor.js";
 import { membersOf, openClaimGraph } from "./claim-graph.js";
 import { relationsOf } from "./projection.js";
@@ -46,20 +46,26 @@ export interface Calibrated {
 export async function calibrated(engine: Engine, state: Graphs): Promise<Calibrated> {
   const examples = await devExamples(engine, state);
   const ofTrained = examples.filter(({ claim }) => claim < state.trainedClaims);
-  const fitFor = (chosen: Example[], views: number[]): Calibration => {
-    const heard = chosen.map((example) => ({ ...example, scores: views.map((view) => example.scores[view]) }));
-    const asInPaper = state.views[0].kind === "paper";
-    return asInPaper ? searchThresholds(heard, state.stances) : calibrate(heard, views.length, state.stances);
+  const heardBy = (isTrained: boolean, chosen: Example[]): Example[] => {
+    const views = speakingViews(state, isTrained);
+    return chosen.map((example) => ({ ...example, scores: views.map((view) => example.scores[view]) }));
   };
-  const trained = fitFor(ofTrained, speakingViews(state, true));
-  const other = fitFor(examples, speakingViews(state, false));
-  const outcomes = ofTrained.map((example) => ({
-    truth: example.truth,
-    predicted: indexOfLargest(logitsOf(trained, example)),
-  }));
+  const fitFor = (isTrained: boolean, chosen: Example[]): Calibration =>
+    state.views[0].kind === "paper"
+      ? searchThresholds(heardBy(isTrained, chosen), state.stances)
+      : calibrate(heardBy(isTrained, chosen), speakingViews(state, isTrained).length, state.stances);
+  const [trained, other] = [fitFor(true, ofTrained), fitFor(false, examples)];
+
+  const ofOthers = examples.filter(({ claim }) => claim >= state.trainedClaims);
+  const judged = (calibration: Calibration, heard: Example[]) =>
+    heard.map((example) => {
+      const [{ truth }, { probabilities, predicted }] = [example, verdictOf(calibration, example)];
+      return { truth, predicted, loss: -Math.log(probabilities[truth]) };
+    });
+  const outcomes = [...judged(trained, heardBy(true, ofTrained)), ...judged(other, heardBy(false, ofOthers))];
   return {
     state: { ...state, calibrations: { trained, other } },
-    devLoss: logLoss(trained, ofTrained),
+    devLoss: mean(outcomes.map(({ loss }) => loss)),
     devMacroF1: outcomes.length > 0 ? macroF1(outcomes) : undefined,
   };
 }

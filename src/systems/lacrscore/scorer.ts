@@ -3,7 +3,7 @@ import type { CachedEncoder } from "../../encoder/cached.js";
 import type { OnProgress } from "../../encoder/types.js";
 import { groupBy } from "../../engine/group-by.js";
 import type { Engine } from "../../engine/types.js";
-import { type Calibration, probabilitiesOf } from "../../evaluation/calibration.js";
+import { type Calibration, verdictOf } from "../../evaluation/calibration.js";
 import { STANCES } from "../../posts/types.js";
 import { applyDense } from "../../tensor/layers.js";
 import { indexOfLargest } from "../../tensor/lists.js";
@@ -103,7 +103,7 @@ export function scoreWith(state: State, { engine, encoders }: Machinery): Scorer
     const loudest = indexOfLargest(calibration.weights);
     const closest = evidence > 0 ? await graphs[loudest].closest(unknown[loudest], evidence) : undefined;
     return places.map((_, post) => ({
-      probabilities: probabilitiesOf(calibration, { claim, scores: scores.map((ofView) => ofView[post]) }),
+      ...verdictOf(calibration, { claim, scores: scores.map((ofView) => ofView[post]) }),
       evidence: closest?.[post].map(toEvidence),
     }));
   }

@@ -12,11 +12,11 @@ import { loadTokenizer, type Tokenize } from "../../encoder/tokenizer.js";
 import { tokenLimit } from "../../encoder/transformer.js";
 import type { EncoderInput } from "../../encoder/types.js";
 import { InputError } from "../../engine/errors.js";
-import { type Calibration, calibrate, probabilitiesOf, type Scored } from "../../evaluation/calibration.js";
+import { type Calibration, calibrate, type Scored, verdictOf } from "../../evaluation/calibration.js";
 import { macroF1 } from "../../evaluation/scores.js";
 import { truthOf } from "../../evaluation/tasks.js";
 import type { Parses, Word } from "../../posts/conllu.js";
-import { evenPieces, indexOfLargest } from "../../tensor/lists.js";
+import { evenPieces } from "../../tensor/lists.js";
 import { readSafetensors, writeSafetensors } from "../../tensor/safetensors.js";
 import type { Weights } from "../../tensor/tensor.js";
 import { asStatement, claimNumbering, distinctClaims } from "../claims.js";
@@ -196,7 +196,7 @@ async function train<F, K>(setup: Setup<F, K>, job: TrainingJob): Promise<Traini
   );
   const state: State<K> = { ...known, calibration };
   await writeSafetensors(join(job.folder, STATE), { weights: tuned.head, metadata: { state: JSON.stringify(state) } });
-  const outcomes = dev.map((post) => ({ ...post, predicted: indexOfLargest(probabilitiesOf(calibration, post)) }));
+  const outcomes = dev.map((post) => ({ ...post, ...verdictOf(calibration, post) }));
   return { devMacroF1: dev.length > 0 ? macroF1(outcomes) : undefined, encoder, rate: plan.rate, epochs: tuned.epochs };
 }
 
@@ -214,9 +214,7 @@ async function open<F, K>(setup: Setup<F, K>, folder: string): Promise<Scorer> {
     check: parses?.check,
     async score(queries, evidence) {
       refuseEvidence(settings.system, evidence);
-      return (await scores.of(queries)).map((scored) => ({
-        probabilities: probabilitiesOf(state.calibration, scored),
-      }));
+      return (await scores.of(queries)).map((scored) => verdictOf(state.calibration, scored));
     },
     async close() {
       await Promise.all([scores.close(), parses?.close()]);
