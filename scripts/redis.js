@@ -2,33 +2,21 @@
 // fetched into .cache, and nothing outside that folder is changed.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdirSync, readdirSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { createServer } from "node:net";
 import { delimiter, join } from "node:path";
-import { ROOT, succeeds } from "./run.js";
+import { fromConda, fromDebian } from "./fetch.js";
+import { ROOT } from "./run.js";
 
 const CONDA = join(ROOT, ".cache/redis");
 const DEBIAN = join(ROOT, ".cache/redis-debian");
-
-function fetchConda() {
-  const create = ["create", "-y", "-q", "-p", CONDA, "--override-channels", "-c", "conda-forge", "redis-server"];
-  return ["micromamba", "mamba", "conda"].some((tool) => succeeds([tool, ...create]));
-}
-
-function fetchDebian() {
-  mkdirSync(join(DEBIAN, "lists/partial"), { recursive: true });
-  const apt = ["apt-get", "-qq", "-o", `Dir::State::Lists=${DEBIAN}/lists`, "-o", `Dir::Cache=${DEBIAN}`];
-  const packages = ["redis-server", "redis-tools", "libjemalloc2", "liblzf1", "libatomic1"];
-  const inCache = { cwd: DEBIAN };
-  if (!succeeds([...apt, "update"]) || !succeeds([...apt, "download", ...packages], inCache)) return false;
-  return readdirSync(DEBIAN).every((name) => !name.endsWith(".deb") || succeeds(["dpkg", "-x", name, "."], inCache));
-}
+const DEBIAN_PACKAGES = ["redis-server", "redis-tools", "libjemalloc2", "liblzf1", "libatomic1"];
 
 /** @returns {{ program: string, env: NodeJS.ProcessEnv }} */
 function findRedis() {
   const folders = [...(process.env.PATH ?? "").split(delimiter), join(CONDA, "bin"), join(DEBIAN, "usr/bin")];
   const find = () => folders.map((folder) => join(folder, "redis-server")).find(existsSync);
-  const program = find() ?? ((fetchConda() || fetchDebian()) && find());
+  const program = find() ?? ((fromConda(CONDA, ["redis-server"]) || fromDebian(DEBIAN, DEBIAN_PACKAGES)) && find());
   if (!program) throw new Error("There is no redis-server, and none could be fetched. Install Redis or micromamba.");
   if (!program.startsWith(DEBIAN)) return { program, env: process.env };
   const libraries = readdirSync(join(DEBIAN, "usr/lib")).map((name) => join(DEBIAN, "usr/lib", name));

@@ -3,6 +3,7 @@
 import { spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, readdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
+import { fromConda, fromDebian } from "./fetch.js";
 import { ROOT, succeeds } from "./run.js";
 
 const CACHE = join(ROOT, ".cache/vulkan");
@@ -13,10 +14,7 @@ const CACHE = join(ROOT, ".cache/vulkan");
 function lavapipe() {
   const prefix = join(CACHE, "lavapipe");
   const manifests = join(prefix, "share/vulkan/icd.d");
-  const create = ["create", "-y", "-q", "-p", prefix, "--override-channels", "-c", "conda-forge"];
-  const packages = ["mesa-lavapipe=26.2.3", "libvulkan-loader"];
-  const install = () => ["micromamba", "mamba", "conda"].some((tool) => succeeds([tool, ...create, ...packages]));
-  if (!existsSync(manifests) && !install()) return undefined;
+  if (!existsSync(manifests) && !fromConda(prefix, ["mesa-lavapipe=26.2.3", "libvulkan-loader"])) return undefined;
   return { loader: join(prefix, "lib/libvulkan.so.1"), manifest: join(manifests, readdirSync(manifests)[0]) };
 }
 
@@ -25,13 +23,7 @@ function swiftShader() {
   const cwd = join(CACHE, "swiftshader");
   const folder = join(cwd, "usr/lib/chromium");
   const driver = { loader: join(folder, "libvulkan.so.1"), manifest: join(folder, "vk_swiftshader_icd.json") };
-  if (existsSync(driver.manifest)) return driver;
-  mkdirSync(join(cwd, "lists/partial"), { recursive: true });
-  // With package lists of its own, apt needs no root.
-  const apt = ["apt-get", "-qq", "-o", `Dir::State::Lists=${join(cwd, "lists")}`, "-o", `Dir::Cache=${cwd}`];
-  if (!succeeds([...apt, "update"]) || !succeeds([...apt, "download", "chromium-common"], { cwd })) return undefined;
-  const archives = readdirSync(cwd).filter((name) => name.endsWith(".deb"));
-  return succeeds(["dpkg", "-x", archives[0], "."], { cwd }) ? driver : undefined;
+  return existsSync(driver.manifest) || fromDebian(cwd, ["chromium-common"]) ? driver : undefined;
 }
 
 /**

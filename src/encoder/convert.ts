@@ -7,7 +7,7 @@ import { writeSafetensors } from "../tensor/safetensors.js";
 import { cacheFolder } from "./cache.js";
 import {
   CONFIG,
-  isBert,
+  hasOwnGraphs,
   ONNX,
   ONNX_DATA,
   readJson,
@@ -67,7 +67,7 @@ export async function convertedCopy(from: string): Promise<string> {
   const to = join(cacheFolder(), "converted", hash("sha256", JSON.stringify([from, stamps])).slice(0, 24));
   if ((await weightsFile(to)) || !(await convertSettings(from, to))) return to;
   // The weights come last, so a folder that has them is complete.
-  const ours = await isBert(to);
+  const ours = await hasOwnGraphs(to);
   if (ours && (await copy(SAFETENSORS, from, to))) return to;
   if (ours && existsSync(join(from, PYTORCH))) await convertWeights(from, to);
   else for (const file of [ONNX_DATA, ONNX]) await copy(file, from, to);

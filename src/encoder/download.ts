@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { InputError } from "../engine/errors.js";
 import { convertSettings, convertWeights, PYTORCH } from "./convert.js";
 import { fetchFile } from "./fetch-file.js";
-import { CONFIG, isBert, ONNX, ONNX_DATA, SAFETENSORS, TOKENIZER, TOKENIZER_CONFIG } from "./files.js";
+import { CONFIG, hasOwnGraphs, ONNX, ONNX_DATA, SAFETENSORS, TOKENIZER, TOKENIZER_CONFIG } from "./files.js";
 import type { OnProgress } from "./types.js";
 import { VOCABULARY_FILES } from "./vocabulary.js";
 
@@ -38,7 +38,7 @@ export async function downloadEncoder(name: string, folder: string, onProgress?:
   if (!(await get(TOKENIZER))) for (const file of VOCABULARY_FILES) await get(file);
   await get(TOKENIZER_CONFIG);
   if (!(await convertSettings(folder, folder))) return;
-  if (await isBert(folder)) {
+  if (await hasOwnGraphs(folder)) {
     if (await get(SAFETENSORS)) return;
     // Older models, the papers' among them, have only these. Unlike an ONNX file, they can be tuned.
     if (await get(PYTORCH))

@@ -22,7 +22,7 @@ export async function readJson<T>(folder: string, file: string): Promise<T> {
 }
 
 /** Whether our own graphs compute this architecture. The others run from their ONNX file. */
-export async function isBert(folder: string): Promise<boolean> {
+export async function hasOwnGraphs(folder: string): Promise<boolean> {
   return isSupported(await readJson(folder, CONFIG));
 }
 
@@ -30,7 +30,7 @@ export async function isBert(folder: string): Promise<boolean> {
 export async function weightsFile(folder: string): Promise<typeof SAFETENSORS | typeof ONNX | undefined> {
   const has = (file: string): boolean => existsSync(join(folder, file));
   if (!has(CONFIG) || !has(TOKENIZER)) return undefined;
-  if (has(SAFETENSORS) && (await isBert(folder))) return SAFETENSORS;
+  if (has(SAFETENSORS) && (await hasOwnGraphs(folder))) return SAFETENSORS;
   return has(ONNX) ? ONNX : undefined;
 }
 

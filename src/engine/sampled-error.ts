@@ -54,7 +54,7 @@ export async function sampledError(
   return { score: relativeError(scores), gap: relativeError(gaps) };
 }
 
-export function relativeError(pairs: readonly [actual: number, exact: number][]): number {
+function relativeError(pairs: readonly [actual: number, exact: number][]): number {
   const largest = pairs.reduce((most, [, exact]) => Math.max(most, Math.abs(exact)), Number.MIN_VALUE);
   return pairs.reduce((most, [actual, exact]) => Math.max(most, Math.abs(actual - exact)), 0) / largest;
 }

@@ -8,7 +8,7 @@ const WEEK = 7 * DAY;
 /** The first Monday of 1970. */
 const MONDAY = 4 * DAY;
 const MOST_SERIES = 12;
-export const ALL_POSTS = "All posts";
+const ALL_POSTS = "All posts";
 
 type Span = [start: number, end: number];
 

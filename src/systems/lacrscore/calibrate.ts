@@ -16,7 +16,7 @@ export function speakingViews({ views }: Graphs, trained: boolean): number[] {
 }
 
 /** Every view's scores for the labelled posts that no head was fitted on. */
-export async function devExamples(engine: Engine, state: Graphs): Promise<Example[]> {
+async function devExamples(engine: Engine, state: Graphs): Promise<Example[]> {
   const { posts, views, stances } = state;
   const dev = [...posts.keys()].filter(
     (at) => ["dev", "learned"].includes(posts[at].role) && stances.includes(posts[at].truth),

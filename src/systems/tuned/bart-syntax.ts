@@ -26,10 +26,8 @@ import type { Feeds } from "../../tensor/runtime.js";
 import { stack, type Tensor, type Weights, zeros } from "../../tensor/tensor.js";
 import type { Settings } from "../settings.js";
 import type { Head, Layers } from "./head.js";
-import { RECIPES } from "./recipes.js";
 import { tunedSystem } from "./system.js";
 
-const BART = "facebook/bart-base";
 const WORDS = 128;
 const TEMPERATURE = 0.3;
 const CONTRASTIVE_FIRST_SHARE = 1 / 3;
@@ -63,7 +61,7 @@ export function tagRanks(ranked: readonly string[], words: readonly Word[]): num
 }
 
 /** Khosla et al.'s supervised contrastive loss: each post should pick the others of its label out of the batch. */
-export function contrastiveLoss(vectors: Value): Value {
+function contrastiveLoss(vectors: Value): Value {
   const { graph } = vectors;
   const lengths = sqrt(add(sum(multiply(vectors, vectors), 1), scalarLike(vectors, 1e-12)));
   const units = multiply(vectors, reciprocal(lengths));
@@ -71,7 +69,7 @@ export function contrastiveLoss(vectors: Value): Value {
   return crossEntropy(add(likeness, graph.input("itself", [ANY, ANY])), graph.input("alike", [ANY, ANY]));
 }
 
-export function contrastiveFeeds(truths: readonly number[]): Record<"itself" | "alike", Tensor> {
+function contrastiveFeeds(truths: readonly number[]): Record<"itself" | "alike", Tensor> {
   const count = truths.length;
   const [itself, alike] = [zeros(count, count), zeros(count, count)];
   for (const [at, truth] of truths.entries()) {
@@ -111,7 +109,6 @@ export function bartSyntaxHead({ loss }: Pick<Settings, "loss">): Head<number[]>
 }
 
 export const bartSyntax = tunedSystem<number[], string[]>({
-  recipes: { ...RECIPES, best: { ...RECIPES.best, encoder: BART }, paper: { ...RECIPES.paper, encoder: BART } },
   head: bartSyntaxHead,
   syntax: {
     keep: async (parses) => rankTags(parses),

@@ -15,11 +15,9 @@ export interface Recipe {
   plainClaims?: boolean;
 }
 
-export type Recipes = Record<Settings["preset"], Recipe>;
-
 const DEFAULT: Recipe = { encoder: DEFAULT_ENCODER, epochs: 3, headRate: 1e-3 };
 
-export const RECIPES: Recipes = {
+const RECIPES: Record<Settings["preset"], Recipe> = {
   fast: { ...DEFAULT, epochs: 2 },
   default: DEFAULT,
   best: { ...DEFAULT, encoder: "FacebookAI/roberta-base" },
@@ -33,6 +31,18 @@ export const RECIPES: Recipes = {
     plainClaims: true,
   },
 };
+
+/** The preset's recipe, with what the settings put in its place. */
+export function recipeFor({ system, preset, encoder, epochs, rate }: Settings): Recipe {
+  const recipe = RECIPES[preset];
+  const takesBart = system === "bart-syntax" && recipe.encoder !== DEFAULT_ENCODER;
+  return {
+    ...recipe,
+    encoder: encoder ?? (takesBart ? "facebook/bart-base" : recipe.encoder),
+    epochs: epochs ?? recipe.epochs,
+    rate: rate ?? recipe.rate,
+  };
+}
 
 /** A deeper or wider encoder needs smaller steps. */
 export function rateFor({ hidden_size: width, num_hidden_layers: layers, decoder_layers: more = 0 }: Config): number {
