@@ -1,8 +1,8 @@
 // A lock among the processes of one machine. One that expires would not do: training can hold the thread for long.
 import { hash, randomBytes } from "node:crypto";
-import { readdir, rm, stat, writeFile } from "node:fs/promises";
+import { mkdir, readdir, rm, stat, writeFile } from "node:fs/promises";
 import { uptime } from "node:os";
-import { join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { ResourceError } from "../engine/errors.js";
 import { isRunning, unwritable } from "./atomic.js";
@@ -45,11 +45,13 @@ export async function withLock<T>({ folder, name, onWait }: Lock, work: () => Pr
   }
 }
 
-/** An `onWait` that gives up. */
-export function refuseSecondWriter(path: string): Lock["onWait"] {
-  return (ticket) => {
+/** Runs `write` unless another run is writing `path`. It makes the path's folder. */
+export async function asOnlyWriter<T>(path: string, write: () => Promise<T>): Promise<T> {
+  const onWait = (ticket: string): never => {
     throw new ResourceError(
       `Another run is writing ${path}. Wait for it, or give --out another name. If there is none, remove ${ticket}.`,
     );
   };
+  await mkdir(dirname(path), { recursive: true }).catch((error) => Promise.reject(unwritable(path, error)));
+  return withLock({ folder: dirname(path), name: basename(path), onWait }, write);
 }

@@ -1,7 +1,7 @@
 // The verdicts of a run so far, a line for each row, kept beside the output until that is complete.
-import { appendFile, mkdir, open, rm, truncate } from "node:fs/promises";
+import { appendFile, open, rm, truncate } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
-import { refuseSecondWriter, withLock } from "../posts/lock.js";
+import { asOnlyWriter } from "../posts/lock.js";
 import type { Verdict } from "./system.js";
 
 export interface Journal {
@@ -47,10 +47,8 @@ async function openJournal(path: string): Promise<Journal & { close(): Promise<v
 
 /** Gives `write` the journal of `out`, to itself. The journal stays if that fails. */
 export async function withJournal<T>(out: string, write: (journal: Journal) => Promise<T>): Promise<T> {
-  const [folder, name] = [dirname(out), basename(out).slice(0, 200)];
-  const path = join(folder, `.${name}.resume`);
-  await mkdir(folder, { recursive: true });
-  return withLock({ folder, name, onWait: refuseSecondWriter(out) }, async () => {
+  const path = join(dirname(out), `.${basename(out).slice(0, 200)}.resume`);
+  return asOnlyWriter(out, async () => {
     const journal = await openJournal(path);
     const result = await write(journal).finally(journal.close);
     await rm(path, { force: true });

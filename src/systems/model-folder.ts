@@ -5,7 +5,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import { InputError } from "../engine/errors.js";
 import { checkPath } from "../posts/arguments.js";
 import { unwritable } from "../posts/atomic.js";
-import { refuseSecondWriter, withLock } from "../posts/lock.js";
+import { asOnlyWriter, withLock } from "../posts/lock.js";
 import { listed } from "../posts/wording.js";
 import { findManifest, MANIFEST } from "./manifest.js";
 
@@ -82,7 +82,5 @@ export async function writeModelFolder(
     await remove(work);
   }
 
-  await mkdir(dirname(target), { recursive: true })
-    .then(() => withLock({ folder: dirname(target), name: basename(work), onWait: refuseSecondWriter(out) }, write))
-    .catch((error) => Promise.reject(unwritable(out, error)));
+  await asOnlyWriter(target, write).catch((error) => Promise.reject(unwritable(out, error)));
 }

@@ -4,7 +4,8 @@ import { rm } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
 import { fileDigest } from "../../encoder/digest.js";
 import { InputError, ResourceError } from "../../engine/errors.js";
-import { checkWhole } from "../../posts/arguments.js";
+import { checkOptions, checkPath, checkWhole } from "../../posts/arguments.js";
+import { asOnlyWriter } from "../../posts/lock.js";
 import { checkOutput, writeRows } from "../../posts/output/write.js";
 import { counted, figure } from "../../posts/wording.js";
 import { hashOf } from "../../systems/hash.js";
@@ -102,9 +103,7 @@ async function* gather(shards: Shard[], redis: Connection, options: ClusterOptio
   );
 }
 
-export async function predictOnCluster(source: PostSource, out: string, options: ClusterOptions): Promise<number> {
-  const inputs = filesRead(source, options);
-  await checkOutput(out, inputs);
+async function write(source: PostSource, out: string, inputs: string[], options: ClusterOptions): Promise<number> {
   const redis = await connect(options);
   const folder = shardFolder(out, options.shared);
   // What has been labelled is kept for the next run to the same file.
@@ -119,4 +118,13 @@ export async function predictOnCluster(source: PostSource, out: string, options:
     redis.client.disconnect();
     if (!keep && existsSync(folder)) await rm(folder, { recursive: true, force: true, maxRetries: 3 });
   }
+}
+
+export async function predictOnCluster(source: PostSource, out: string, options: ClusterOptions): Promise<number> {
+  checkPath("out", out);
+  checkOptions(options);
+  const inputs = filesRead(source, options);
+  await checkOutput(out, inputs);
+  const run = (): Promise<number> => write(source, out, inputs, options);
+  return out === "-" ? run() : asOnlyWriter(out, run);
 }
