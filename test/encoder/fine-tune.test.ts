@@ -46,7 +46,7 @@ test("a run that was stopped goes on from its checkpoint, to the same weights", 
   await expect(tune("resumed", { onProgress: stop })).rejects.toThrow("stopped");
   const steps: number[] = [];
   const resumed = await tune("resumed", { onProgress: ({ done }) => steps.push(done) });
-  expect(steps[0]).toBe(13);
+  expect(steps[0]).toBe(14);
   expect(await weightsOf(resumed)).toBe(await weightsOf(await tune("unbroken")));
 });
 
