@@ -1,8 +1,9 @@
 import { readFile } from "node:fs/promises";
 import fc from "fast-check";
 import { afterAll, describe, expect, test } from "vitest";
-import { LINK_MODELS, postWidth, relationWidth } from "../../src/engine/index.js";
+import { createEngine, LINK_MODELS, postWidth, relationWidth } from "../../src/engine/index.js";
 import { evaluate, InputError, loadModel, type Post, readPosts, train } from "../../src/index.js";
+import { openClaimGraph } from "../../src/systems/lacrscore/claim-graph.js";
 import { LINK_SCORES } from "../../src/systems/lacrscore/link-score.js";
 import { sampleLinks } from "../../src/systems/lacrscore/margin-objective.js";
 import { Graph } from "../../src/tensor/graph.js";
@@ -173,4 +174,24 @@ describe("odd training sets", () => {
       await expect(train(known, { ...quick, ...wrong })).rejects.toThrow(InputError);
     }
   });
+});
+
+test("a long chain keeps a post's lead between the stances, and its scores near the threshold's scale", async () => {
+  const [engine, random] = [await createEngine({ backend: "js" }), seeded("chains")];
+  const [posts, agree, disagree, asked] = [[40, 4], [4], [4], [20, 4]].map((dims) => randomTensor(dims, 1, random));
+  const places = [...Array(40).keys()];
+  const scoresAt = async (maxChain) => {
+    const state = { model: "transe", dim: 4, chains: "pool", maxChain, posts: places.map((at) => ({ truth: at % 2 })) };
+    const relations = { agree: agree.data, disagree: disagree.data, threshold: 0 };
+    const graph = await openClaimGraph(engine, state, { kind: "pair", head: {}, posts }, relations, {
+      known: places,
+      pool: places,
+    });
+    return graph.scores(asked.data);
+  };
+  const [direct, chained] = [await scoresAt(1), await scoresAt(32)];
+  const leads = (scores) => scores.map(([accept, reject]) => accept - reject);
+  expect(largestGap(leads(chained), leads(direct))).toBeLessThan(1e-4);
+  expect(largestGap(chained.flat(), direct.flat())).toBeLessThan(1);
+  await engine.close();
 });

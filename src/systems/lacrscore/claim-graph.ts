@@ -40,7 +40,7 @@ export function membersOf({ posts }: Graphs): (claim: number) => Members {
 }
 
 export interface ClaimGraph {
-  /** For each post: L × ACS* for Accept and for Reject, and the threshold that they must pass. */
+  /** For each post: its scores for Accept and for Reject, from ACS*, and the threshold that they must pass. */
   scores(unknown: Float32Array): Promise<number[][]>;
   /** For each post, the `count` known posts that it agrees with most, as places among the stored posts. */
   closest(unknown: Float32Array, count: number): Promise<{ place: number; score: number }[][]>;
@@ -62,7 +62,9 @@ export async function openClaimGraph(
   const pool = maxChain > 1 ? takeRows(view.posts, members.pool).data : undefined;
   const prepared = await engine.prepare({ ...graph, pool }, ONE_METHOD);
 
-  // Chains add about L²/2 link scores to L × ACS*. Taking off what they add on average keeps one threshold for any L.
+  // ACS* is a mean over L hops, and only the first tells Accept from Reject. So their gap is stretched back by L, and
+  // what they share is moved to where it lies without chains, on average. One threshold and one scale then serve any L.
+  const middle = ({ accept, reject }: Acs, at: number): number => (accept[at] + reject[at]) / 2;
   let chainShift = 0;
   if (pool) {
     const unknown = pool.slice(0, PROBES * width);
@@ -70,10 +72,15 @@ export async function openClaimGraph(
       await prepared.acs(unknown, ONE_METHOD),
       await engine.acs({ ...graph, unknown, maxChain: 1 }, ONE_METHOD),
     ];
-    chainShift = mean(Array.from(chained.accept, (score, at) => maxChain * score - direct.accept[at]));
+    chainShift = mean(Array.from(chained.accept, (_, at) => middle(chained, at) - middle(direct, at)));
   }
-  const toScores = ({ accept, reject }: Acs, length: number, shift: number): number[][] =>
-    Array.from(accept, (score, at) => [length * score - shift, length * reject[at] - shift, threshold]);
+  const toScores = (acs: Acs, length: number, shift: number): number[][] =>
+    Array.from(acs.accept, (accept, at) => {
+      // The paper sets the larger ACS* itself against the threshold, so there both parts keep one scale.
+      const shared = (view.kind === "paper" ? length : 1) * (middle(acs, at) - shift);
+      const lead = (length * (accept - acs.reject[at])) / 2;
+      return [shared + lead, shared - lead, threshold];
+    });
 
   return {
     async scores(unknown) {
