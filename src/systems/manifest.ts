@@ -1,7 +1,7 @@
 // model.json: how a model was made, and what its folder must hold.
 import { hash } from "node:crypto";
 import { existsSync } from "node:fs";
-import { readdir, readFile, writeFile } from "node:fs/promises";
+import { readdir, readFile, stat, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { fileDigest } from "../encoder/digest.js";
 import { ONNX, ONNX_DATA, SAFETENSORS } from "../encoder/files.js";
@@ -44,10 +44,11 @@ export function damaged(folder: string, cause: string): InputError {
 
 /** Every file's path within the folder. Hidden ones are drafts, locks, or the operating system's. */
 export async function filesOf(folder: string, below = ""): Promise<string[]> {
-  const entries = await readdir(join(folder, below), { withFileTypes: true });
-  const paths = entries
-    .filter(({ name }) => !name.startsWith("."))
-    .map((entry) => (entry.isDirectory() ? filesOf(folder, `${below}${entry.name}/`) : below + entry.name));
+  const names = (await readdir(join(folder, below))).filter((name) => !name.startsWith("."));
+  const paths = names.map(async (name) => {
+    const path = below + name;
+    return (await stat(join(folder, path))).isDirectory() ? filesOf(folder, `${path}/`) : path;
+  });
   return (await Promise.all(paths)).flat().sort();
 }
 
