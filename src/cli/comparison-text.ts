@@ -2,7 +2,7 @@ import { LABELS } from "../evaluation/tasks.js";
 import { counted } from "../posts/wording.js";
 import type { Comparison, Part } from "../systems/compare/index.js";
 import type { SystemScores } from "../systems/compare/standings.js";
-import { LABEL_NAMES } from "./evaluation-text.js";
+import { figure, LABEL_NAMES } from "./evaluation-text.js";
 import { formatCount } from "./progress.js";
 import { excerpt, formatTable } from "./table.js";
 
@@ -31,7 +31,6 @@ const LONGEST_COLUMN = 24;
 const HEADLINES = { macroF1: "Macro F1", claimMeanF1: "Claim-mean F1" } as const;
 const headlines = Object.keys(HEADLINES) as (keyof typeof HEADLINES)[];
 
-const figure = (value: number): string => value.toFixed(3);
 const chance = (p: number): string => (p < 0.001 ? "under 0.001" : figure(p));
 
 /** The headline scores, and each system's test against the one with the highest macro F1. */

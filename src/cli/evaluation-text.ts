@@ -6,7 +6,7 @@ import { excerpt, formatTable } from "./table.js";
 export const STANCE_NAMES = { accept: "Accept", reject: "Reject", none: "No Stance" };
 export const LABEL_NAMES = { ...STANCE_NAMES, premise: "Premise", noPremise: "No Premise" };
 
-const figure = (value: number): string => value.toFixed(3);
+export const figure = (value: number): string => value.toFixed(3);
 
 /** The paper's table, each claim's F1, the confusion matrix, and the headline scores with their intervals. */
 export function formatEvaluation(ofTask: Evaluation | Evaluation<"premise"> | Evaluation<Task>): string {

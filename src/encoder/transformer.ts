@@ -35,10 +35,14 @@ export function weightNames(config: Config): string[] {
   return [...names];
 }
 
-export async function loadTransformer(folder: string, memory?: Memory): Promise<Transformer> {
+export async function readConfig(folder: string): Promise<Config> {
   const raw = await readJson<RawConfig>(folder, CONFIG);
-  const { configOf, standardName } = architectureOf(raw);
-  const [config, path] = [configOf(raw), join(folder, SAFETENSORS)];
+  return architectureOf(raw).configOf(raw);
+}
+
+export async function loadTransformer(folder: string, memory?: Memory): Promise<Transformer> {
+  const [config, path] = [await readConfig(folder), join(folder, SAFETENSORS)];
+  const { standardName } = architectureOf(config);
   const inFile = Object.entries((await readSafetensors(path, memory)).weights);
   const found = new Map(inFile.map(([name, tensor]) => [standardName(name), tensor]));
   const needed = weightNames(config);

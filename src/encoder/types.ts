@@ -2,6 +2,8 @@ import type { Device } from "../tensor/runtime.js";
 
 /** The names of the weights on top of an encoder begin with this. */
 export const HEAD = "head.";
+/** Tuning's time and memory grow with the tokens, and few posts are longer than this. */
+export const TUNED_TOKENS = 128;
 
 /** One text, or two that the encoder reads together. */
 export interface EncoderInput {

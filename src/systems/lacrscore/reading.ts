@@ -1,15 +1,14 @@
 // How each kind of view puts posts and claims to its encoder.
 import { type CachedEncoder, cached } from "../../encoder/cached.js";
 import { openEncoder } from "../../encoder/encoder.js";
-import type { EncoderInput, OnProgress, RunOptions } from "../../encoder/types.js";
+import { type EncoderInput, type OnProgress, type RunOptions, TUNED_TOKENS } from "../../encoder/types.js";
 import { asStatement } from "../claims.js";
 import type { Query, Runtime } from "../system.js";
 import type { ViewPlan } from "./presets.js";
 
 type Kind = ViewPlan["kind"];
 
-/** Tuning's time and memory grow with the tokens, and few posts are longer than this. */
-export const TUNED = { output: "first", maxTokens: 128 } as const;
+export const TUNED = { output: "first", maxTokens: TUNED_TOKENS } as const;
 
 const READINGS: Record<Kind, Pick<RunOptions, "output" | "maxTokens">> = {
   // A sentence's mean keeps its topic, but loses the single words that often give its stance away.

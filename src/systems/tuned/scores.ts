@@ -1,11 +1,8 @@
-import type { Config, RawConfig } from "../../encoder/architectures/architecture.js";
-import { architectureOf } from "../../encoder/architectures/index.js";
 import { cached } from "../../encoder/cached.js";
 import { openEncoder } from "../../encoder/encoder.js";
-import { CONFIG, readJson } from "../../encoder/files.js";
 import { loadTokenizer, type Tokenize } from "../../encoder/tokenizer.js";
-import { tokenLimit } from "../../encoder/transformer.js";
-import type { EncoderInput } from "../../encoder/types.js";
+import { readConfig, tokenLimit } from "../../encoder/transformer.js";
+import { type EncoderInput, TUNED_TOKENS } from "../../encoder/types.js";
 import type { Calibration, Scored } from "../../evaluation/calibration.js";
 import type { Parses, Word } from "../../posts/conllu.js";
 import { evenPieces } from "../../tensor/lists.js";
@@ -16,7 +13,6 @@ import type { Settings } from "../settings.js";
 import type { Query, Runtime, TrainingJob } from "../system.js";
 import { type Head, openHead, type Reading } from "./head.js";
 
-export const MAX_TOKENS = 128;
 /** Posts that are encoded at a time. A vector for each token takes room. */
 const AT_A_TIME = { first: 8192, tokens: 512 };
 
@@ -46,17 +42,12 @@ export interface Setup<F, K> {
   parses?: Parses;
 }
 
-export async function configIn(encoder: string): Promise<Config> {
-  const raw = await readJson<RawConfig>(encoder, CONFIG);
-  return architectureOf(raw).configOf(raw);
-}
-
 export async function openReader<F, K>(
   { design, settings, parses }: Setup<F, K>,
   { kept, plainClaims }: Pick<State<K>, "kept" | "plainClaims">,
   encoder: string,
 ): Promise<(queries: readonly Query[]) => Promise<Reading<F>[]>> {
-  const limit = Math.min(MAX_TOKENS, tokenLimit(await configIn(encoder)));
+  const limit = Math.min(TUNED_TOKENS, tokenLimit(await readConfig(encoder)));
   const withSyntax = await design.syntax?.reader(kept, await loadTokenizer(encoder, limit));
   return (queries) =>
     Promise.all(
@@ -79,10 +70,10 @@ export async function openScores<F, K>(
   const [head, first, numberOf] = [design.head(settings), encoderFolder(folder, 0), claimNumbering(state.claims)];
   const { copies = 1, output = "first" } = head;
   const read = await openReader(setup, state, first);
-  const trained = await openHead(head, weights, await configIn(first), settings.task);
+  const trained = await openHead(head, weights, await readConfig(first), settings.task);
   const encoders = await Promise.all(
     Array.from({ length: copies }, (_, copy) =>
-      openEncoder(encoderFolder(folder, copy), { ...runtime, output, maxTokens: MAX_TOKENS }),
+      openEncoder(encoderFolder(folder, copy), { ...runtime, output, maxTokens: TUNED_TOKENS }),
     ),
   );
   // Vectors for each token are too large to remember from one piece to the next.

@@ -5,6 +5,8 @@ import { encoderDigest, fileDigest } from "../../encoder/digest.js";
 import { copyEncoder, SAFETENSORS, weightsFile } from "../../encoder/files.js";
 import { fineTune } from "../../encoder/fine-tune.js";
 import { locateEncoder } from "../../encoder/locate.js";
+import { readConfig } from "../../encoder/transformer.js";
+import { TUNED_TOKENS } from "../../encoder/types.js";
 import { InputError } from "../../engine/errors.js";
 import { calibrate, verdictOf } from "../../evaluation/calibration.js";
 import { macroF1 } from "../../evaluation/scores.js";
@@ -24,7 +26,7 @@ import {
 } from "../system.js";
 import { headObjective } from "./head.js";
 import { rateFor, recipeFor } from "./recipes.js";
-import { configIn, type Design, MAX_TOKENS, openReader, openScores, type Setup, type State } from "./scores.js";
+import { type Design, openReader, openScores, type Setup, type State } from "./scores.js";
 
 const STATE = "head.safetensors";
 /** A head that had few steps is right but timid. Held to its own scale, it would lose to the offsets. */
@@ -60,7 +62,7 @@ async function train<F, K>(setup: Setup<F, K>, job: TrainingJob): Promise<Traini
     train: await examples(job.train),
     dev: await examples(job.dev),
   };
-  const plan = { ...recipe, rate: recipe.rate ?? rateFor(await configIn(base)) };
+  const plan = { ...recipe, rate: recipe.rate ?? rateFor(await readConfig(base)) };
   // A checkpoint serves only a run that would have made the same one.
   const key = hashOf([settings.system, loss, plan, lesson, runtime.device, await encoderDigest(base)]);
   const tuned = await fineTune({
@@ -72,7 +74,7 @@ async function train<F, K>(setup: Setup<F, K>, job: TrainingJob): Promise<Traini
     output: head.output,
     objective: (transformer) => headObjective(head, transformer, lesson),
     seed,
-    maxTokens: MAX_TOKENS,
+    maxTokens: TUNED_TOKENS,
     task: `Tuning ${encoder}`,
   });
   for (const [copy, from] of tuned.encoders.entries()) await copyEncoder(from, encoderFolder(job.folder, copy));
