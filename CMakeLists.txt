@@ -11,7 +11,7 @@ target_include_directories(stancegraph SYSTEM PRIVATE ${CMAKE_JS_INC})
 target_link_libraries(stancegraph PRIVATE ${CMAKE_JS_LIB})
 target_compile_features(stancegraph PRIVATE cxx_std_20)
 target_compile_definitions(stancegraph PRIVATE NAPI_CPP_EXCEPTIONS NODE_API_SWALLOW_UNTHROWABLE_EXCEPTIONS)
-target_compile_options(stancegraph PRIVATE -ffp-contract=fast -Wall -Wextra -Werror -Wno-psabi)
+target_compile_options(stancegraph PRIVATE -ffp-contract=fast -fno-math-errno -Wall -Wextra -Werror -Wno-psabi)
 
 if(SANITIZE)
   target_compile_options(stancegraph PRIVATE -fsanitize=${SANITIZE} -fno-sanitize-recover=all -O1 -g1)

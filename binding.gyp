@@ -1,6 +1,6 @@
 {
   "variables": {
-    "flags": ["-std=c++20", "-O3", "-ffp-contract=fast", "-fvisibility=hidden", "-Wno-psabi"]
+    "flags": ["-std=c++20", "-O3", "-ffp-contract=fast", "-fno-math-errno", "-fvisibility=hidden", "-Wno-psabi"]
   },
   "targets": [
     {

@@ -1,13 +1,15 @@
 // Binds the kernels to Node. src/engine/native/addon.ts describes each function and its arguments.
-#include <napi.h>
-
 #include <string>
 
+#include "arrays.h"
 #include "buffer.h"
 #include "kernels.h"
 #include "process.h"
 
 namespace stancegraph {
+
+Napi::Array bindLayers(Napi::Env env);
+
 namespace {
 
 struct Engine {
@@ -26,15 +28,6 @@ T& unwrap(Napi::Value external) {
 template <class T>
 Napi::Value wrap(Napi::Env env, T* object) {
   return Napi::External<T>::New(env, object, [](Napi::Env, T* owned) { delete owned; });
-}
-
-template <class T>
-std::span<T> numbers(Napi::Value array) {
-  size_t length = 0;
-  void* data = nullptr;
-  const napi_status status = napi_get_typedarray_info(array.Env(), array, nullptr, &length, &data, nullptr, nullptr);
-  if (status != napi_ok) throw Napi::Error::New(array.Env());
-  return {static_cast<T*>(data), length};
 }
 
 // Reads jobs, which come as a stream of whole numbers and a stream of typed arrays.
@@ -215,6 +208,7 @@ Napi::Object init(Napi::Env env, Napi::Object exports) {
   Napi::Array names = Napi::Array::New(env);
   for (const Kernels* kernels : availableKernels()) names[names.Length()] = kernels->instructionSet;
   exports["instructionSets"] = names;
+  exports["layers"] = bindLayers(env);
   exports["open"] = Napi::Function::New<open>(env);
   exports["close"] = Napi::Function::New<close>(env);
   exports["preferHugePages"] = Napi::Function::New<adviseHugePages>(env);

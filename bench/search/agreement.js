@@ -14,7 +14,7 @@ const posts = await pooledPosts(folder);
 const claims = (await readClaims(join(folder, "covaxlies/taxonomy/misinfo.json"))).map((claim) => claim.text);
 const found = await retrieve([posts], claims, posts.length);
 const candidates = found.map((matches) => matches.slice(0, 10).map(({ item }) => item.text));
-const similarities = (await bertScores(claims, candidates, { encoder, layer })).flat();
+const similarities = (await bertScores(claims, candidates, { encoder, layer, precision: "float32" })).flat();
 
 const job = {
   postTerms: posts.map((post) => termsOf(post.text)),

@@ -1,7 +1,7 @@
-// Compiles the kernels for the instruction set that the including file describes.
+// Compiles the engine's kernels, an encoder's layers or both for the instruction set that the including file describes.
 //
 // Everything that the linker may share between files is included before the target is switched on. Otherwise it could
-// keep an AVX-512 copy of, say, std::vector for all to use. For the same reason kernels/ includes no other headers.
+// keep an AVX-512 copy of, say, std::vector for all to use. For the same reason kernels/ and layers/ include nothing.
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -19,6 +19,7 @@
 
 #include "../buffer.h"
 #include "../kernels.h"
+#include "../layers.h"
 
 #define ISA_PRAGMA_TEXT(...) _Pragma(#__VA_ARGS__)
 #define ISA_PRAGMA(...) ISA_PRAGMA_TEXT(__VA_ARGS__)
@@ -31,12 +32,32 @@ ISA_PRAGMA(GCC target(ISA_TARGET))
 
 namespace stancegraph {
 namespace {
+#include "../kernels/simd.h"
+}
+
+#ifdef ISA_KERNELS
+namespace {
 #include "../kernels/link-sums.h"
 #include "../kernels/score.h"
 #include "../kernels/top-k.h"
 }  // namespace
 
 extern const Kernels ISA_KERNELS = {ISA_NAME, hold, linkSums, score, topK};
+#endif
+
+#ifdef ISA_LAYERS
+namespace {
+namespace layers {
+#include "../layers/adam.h"
+#include "../layers/attention.h"
+#include "../layers/linear.h"
+#include "../layers/normalise.h"
+}  // namespace layers
+}  // namespace
+
+extern const Layers ISA_LAYERS = {ISA_NAME,          layers::packedBytes, layers::pack,         layers::linear,
+                                  layers::normalise, layers::attend,      layers::sumOfSquares, layers::adamStep};
+#endif
 }  // namespace stancegraph
 
 #if defined(ISA_TARGET) && defined(__clang__)

@@ -3,9 +3,11 @@
 
 constexpr size_t kLanes = ISA_LANES;
 typedef float Vec __attribute__((vector_size(4 * kLanes)));
+typedef float Four __attribute__((vector_size(16)));
 typedef int32_t Ints __attribute__((vector_size(4 * kLanes)));
 
 #define ALWAYS_INLINE inline __attribute__((always_inline))
+#define UNROLLED _Pragma("GCC unroll 16")
 
 constexpr size_t ceilDiv(size_t a, size_t b) { return (a + b - 1) / b; }
 constexpr size_t roundUp(size_t a, size_t b) { return ceilDiv(a, b) * b; }
@@ -19,7 +21,11 @@ ALWAYS_INLINE Vec load(const float* from) {
 ALWAYS_INLINE void store(float* to, Vec v) { std::memcpy(to, &v, sizeof v); }
 ALWAYS_INLINE Vec splat(float x) { return x - Vec{}; }
 ALWAYS_INLINE Vec abs(Vec v) { return Vec(Ints(v) & 0x7fffffff); }
+#if ISA_LANES == 8
+ALWAYS_INLINE Vec min(Vec a, Vec b) { return _mm256_min_ps(a, b); }
+#else
 ALWAYS_INLINE Vec min(Vec a, Vec b) { return a < b ? a : b; }
+#endif
 
 // max is one instruction everywhere, but compilers do not always see it. lanesAbove, a bit for each lane where
 // a > b, has no portable spelling.
@@ -54,12 +60,37 @@ ALWAYS_INLINE Ints laneNumbers() {
 }
 
 ALWAYS_INLINE float addLanes(Vec v) {
-  typedef float Four __attribute__((vector_size(16)));
   Four parts[kLanes / 4];
   std::memcpy(parts, &v, sizeof v);
   for (size_t i = 1; i < kLanes / 4; i++) parts[0] += parts[i];
   return (parts[0][0] + parts[0][2]) + (parts[0][1] + parts[0][3]);
 }
+
+// The sum of `term(i)` over a row. `term` gives a vector or one number, as its second argument is.
+ALWAYS_INLINE float sumOver(size_t count, auto term) {
+  Vec sums[2] = {};
+  size_t i = 0;
+  for (; i + 2 * kLanes <= count; i += 2 * kLanes) {
+    sums[0] += term(i, Vec{});
+    sums[1] += term(i + kLanes, Vec{});
+  }
+  float sum = addLanes(sums[0] + sums[1]);
+  for (; i < count; i++) sum += term(i, 0.f);
+  return sum;
+}
+
+ALWAYS_INLINE Vec loadLike(Vec, const float* from) { return load(from); }
+ALWAYS_INLINE float loadLike(float, const float* from) { return *from; }
+
+ALWAYS_INLINE float largestLane(Vec v) {
+  Four parts[kLanes / 4];
+  std::memcpy(parts, &v, sizeof v);
+  for (size_t i = 1; i < kLanes / 4; i++) parts[0] = parts[0] > parts[i] ? parts[0] : parts[i];
+  return std::max(std::max(parts[0][0], parts[0][2]), std::max(parts[0][1], parts[0][3]));
+}
+
+// Adding this rounds a float, and leaves the whole number in its lowest bits.
+constexpr float kRounder = 0x1.8p23f;
 
 // Half a vector's lanes, in float64.
 constexpr size_t kWideLanes = kLanes / 2;

@@ -2,9 +2,10 @@ import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { Command } from "commander";
+import { STANCE_NAMES } from "../posts/types.js";
 import type { Prediction } from "../systems/stream.js";
 import type { RunOptions } from "../systems/system.js";
-import { formatEvaluation, STANCE_NAMES } from "./evaluation-text.js";
+import { formatEvaluation } from "./evaluation-text.js";
 import { excerpt } from "./table.js";
 import { addRunOptions, withReporting } from "./tasks.js";
 

@@ -1,9 +1,9 @@
 import type { Evaluation } from "../evaluation/metrics.js";
 import { LABELS, type Task } from "../evaluation/tasks.js";
+import { STANCE_NAMES } from "../posts/types.js";
 import { formatCount } from "./progress.js";
 import { excerpt, formatTable } from "./table.js";
 
-export const STANCE_NAMES = { accept: "Accept", reject: "Reject", none: "No Stance" };
 export const LABEL_NAMES = { ...STANCE_NAMES, premise: "Premise", noPremise: "No Premise" };
 
 export const figure = (value: number): string => value.toFixed(3);

@@ -1,6 +1,6 @@
 #!/usr/bin/env node
-import { createRequire } from "node:module";
 import { Command } from "commander";
+import { packageFacts } from "../engine/package-path.js";
 import { addAcsCommand } from "./acs.js";
 import { addBenchCommand } from "./bench.js";
 import { addCompareCommand } from "./compare.js";
@@ -18,7 +18,7 @@ import { addServeCommand } from "./serve.js";
 import { addTrainCommand } from "./train.js";
 import { addWorkerCommand } from "./worker.js";
 
-const { description, version } = createRequire(import.meta.url)("../../package.json");
+const { description, version } = packageFacts();
 const program = new Command("stancegraph").description(description).version(version).exitOverride();
 
 // Each command loads its heavy modules inside its action, so that --help starts as fast as Node does.

@@ -5,7 +5,7 @@ import { CANDIDATES_PER_RESULT, DEFAULT_METHOD, DEFAULT_TOP, METHODS } from "../
 import { positiveInteger, threadsOption } from "./engine-options.js";
 import { addInputOptions, destination, outOption } from "./input-options.js";
 import { note } from "./progress.js";
-import { repeatable, withReporting } from "./tasks.js";
+import { precisionOption, repeatable, withReporting } from "./tasks.js";
 
 interface Options extends Omit<SearchOptions, "claims"> {
   claims?: string;
@@ -35,6 +35,7 @@ export function addSearchCommand(program: Command): void {
     )
     .option("--encoder <name|dir>", "BERTScore's encoder, such as one adapted to the posts' domain")
     .option("--layer <n>", "the encoder's layer to compare (default: the last)", positiveInteger)
+    .addOption(precisionOption())
     .addOption(threadsOption());
   addInputOptions(command).action(run);
 }

@@ -8,11 +8,15 @@ export function deviceOption(): Option {
   return new Option("--device <name>", "where encoders run").choices(DEVICES).default("auto");
 }
 
+export function precisionOption(): Option {
+  return new Option("--precision <name>", "of encoding on the CPU").choices(PRECISIONS).default("int8");
+}
+
 /** Adds the options that say where a model runs, and what it reads beside the posts. */
 export function addRunOptions(command: Command): Command {
   return addEngineOptions(command)
     .addOption(deviceOption())
-    .addOption(new Option("--precision <name>", "of encoding on the CPU").choices(PRECISIONS).default("int8"))
+    .addOption(precisionOption())
     .option("--parses <file>", "the posts' CoNLL-U parses, for les-gat and bart-syntax (repeatable)", repeatable);
 }
 

@@ -9,13 +9,14 @@ import { disableTelemetry, isInstalled, RUNTIME_REMEDY, TRANSFORMERS } from "../
 import { lengthOf } from "./batches.js";
 import { SAFETENSORS, weightsFile } from "./files.js";
 import { locateEncoder } from "./locate.js";
+import { precisionOn, quantised } from "./quantise.js";
 import { stored } from "./stored.js";
 import { loadTransformer } from "./transformer.js";
 import type { Encoded, EncoderInput, OnProgress, Precision, RunOptions } from "./types.js";
 import type { WorkerReply, WorkerSetup } from "./worker.js";
 
-/** A worker on each core beats threads inside one run, but each holds its own copy of the layers. */
-const MOST_WORKERS = 4;
+/** A worker on each core beats threads inside one run. Each holds a tokenizer, and in float32 a copy of the layers. */
+const MOST_WORKERS = { int8: 32, float32: 4 };
 const INPUTS_PER_TASK = { cpu: 64, gpu: 4096 };
 /** Fewer inputs than this are not worth starting another worker. */
 const FEWEST_TO_SHARE = 16;
@@ -48,11 +49,12 @@ export async function openEncoder(source: string, options: EncoderOptions = {}):
   if (!transformer && !isInstalled(TRANSFORMERS)) {
     throw new BackendError(`${source} runs from ONNX, which needs ${TRANSFORMERS}. ${RUNTIME_REMEDY}`);
   }
-  const precision = transformer && device === "cpu" ? (options.precision ?? "int8") : "float32";
-  const workers = device === "gpu" ? 1 : Math.min(threads, MOST_WORKERS);
+  const precision = transformer ? precisionOn(device, options.precision) : "float32";
+  const workers = device === "gpu" ? 1 : Math.min(threads, MOST_WORKERS[precision]);
   const run = { output, maxTokens, layer, device, precision, threads: Math.floor(threads / workers) };
   disableTelemetry();
   const setup: WorkerSetup = { folder, transformer, options: run };
+  if (transformer && precision === "int8") setup.transformer = await quantised(transformer);
   const weightBytes = transformer ? (await stat(join(folder, SAFETENSORS))).size : 0;
   let closed = false;
   const pool = new Piscina<EncoderInput[], WorkerReply>({

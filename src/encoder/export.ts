@@ -7,8 +7,7 @@ import { MASKED, type RawConfig } from "./architectures/architecture.js";
 import { POSITIONS, TYPES } from "./architectures/bert.js";
 import { architectureOf } from "./architectures/index.js";
 import { CONFIG, copyEncoder, ONNX, readJson, SAFETENSORS, TOKENIZER_FILES } from "./files.js";
-import { writeForward } from "./inference.js";
-import { float32Product } from "./products.js";
+import { writeForward } from "./float-network.js";
 import { type Transformer, tokenLimit, weightNames } from "./transformer.js";
 
 /** The inputs and the output that Optimum's exports have, and transformers.js expects. */
@@ -32,7 +31,7 @@ function toOnnx(transformer: Transformer): Uint8Array {
 
   const rows = (table: string): string => onnx.op("Gather", [onnx.constant(weights[table]), picksFrom(table)]);
   const layers = config.num_hidden_layers;
-  const states = writeForward(onnx, transformer, { product: float32Product, rows, layers, pooled: false, padding });
+  const states = writeForward(onnx, transformer, { rows, layers, pooled: false, padding });
   onnx.output("last_hidden_state", states[layers], [ANY, ANY, config.hidden_size]);
   return onnx.toBytes();
 }

@@ -1,20 +1,17 @@
 import { existsSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
-import { InputError } from "../engine/errors.js";
 import { adamW, warmUpThenDecay } from "../tensor/adamw.js";
 import { differentiate } from "../tensor/differentiate.js";
 import { Graph, type Value } from "../tensor/graph.js";
 import { seeded } from "../tensor/random.js";
 import type { Device, Feeds } from "../tensor/runtime.js";
 import { underPrefix, type Weights, withPrefix } from "../tensor/tensor.js";
-import { ARCHITECTURE_NAMES } from "./architectures/index.js";
 import { type Checkpoint, type Epoch, loadCheckpoint, saveCheckpoint } from "./checkpoint.js";
 import { exportTransformer } from "./export.js";
-import { SAFETENSORS, weightsFile } from "./files.js";
-import { openNetwork } from "./inference.js";
+import { openNetwork, vectorsOf } from "./network.js";
 import { packBatch } from "./packing.js";
-import { runByLength } from "./run.js";
+import { precisionOn, quantised } from "./quantise.js";
 import { loadTokenizer, type Tokenize } from "./tokenizer.js";
 import { type TunedOutput, trainable } from "./training.js";
 import { loadTransformer, type Transformer, tokenLimit, weightNames } from "./transformer.js";
@@ -36,7 +33,7 @@ export interface Objective {
 }
 
 export interface FineTuneOptions {
-  /** The encoder to start from. */
+  /** The folder of the encoder to start from, as `locateTunable` gives it. */
   base: string;
   /** Holds this run's checkpoints and its result. A run that finds its own there goes on from them. */
   folder: string;
@@ -96,11 +93,11 @@ async function encodeNow(
   options: FineTuneOptions,
 ): Promise<Float32Array[][]> {
   const { output = "first", device } = options;
-  const run: RunOptions = { ...options, output, precision: device === "cpu" ? "int8" : "float32" };
+  const run: RunOptions = { ...options, output, precision: precisionOn(device) };
   const vectors: Float32Array[][] = [];
   for (const copy of copies) {
-    const network = await openNetwork(copy, run);
-    vectors.push(await runByLength(network, sequences, run).finally(network.close));
+    const network = await openNetwork(run.precision === "int8" ? await quantised(copy) : copy, run);
+    vectors.push(await vectorsOf(network, sequences, output).finally(network.close));
   }
   return vectors;
 }
@@ -174,12 +171,6 @@ async function runEpochs(
 /** Trains an encoder end to end, and keeps the epoch with the best dev score. */
 export async function fineTune(options: FineTuneOptions): Promise<FineTuned> {
   const { base, folder } = options;
-  if ((await weightsFile(base)) !== SAFETENSORS) {
-    throw new InputError(
-      `Only ${ARCHITECTURE_NAMES} encoders with ${SAFETENSORS} can be fine-tuned, and ${base} is not one. ` +
-        "Give --encoder another, or use this one frozen with --preset fast.",
-    );
-  }
   const [latest, best, result] = ["latest", "best", "result"].map((name) => join(folder, `${name}.safetensors`));
   const encoders = prefixesOf(options).map((_, at) => join(folder, `encoder-${at + 1}`));
   if (!existsSync(result)) {

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { InputError } from "../engine/errors.js";
+import { ARCHITECTURE_NAMES } from "./architectures/index.js";
 import { cachedEncoderFolder } from "./cache.js";
 import { CONFIG, ONNX, SAFETENSORS, TOKENIZER, weightsFile } from "./files.js";
 import type { OnProgress } from "./types.js";
@@ -22,4 +23,22 @@ export async function locateEncoder(source: string, onProgress?: OnProgress): Pr
     `${source} is not an encoder that can run here. It needs ${CONFIG}; ${TOKENIZER}, or BERT's vocab.txt, or ` +
       `vocab.json and merges.txt; and ${ONNX} or, for BERT and its kin, ${SAFETENSORS} or pytorch_model.bin.`,
   );
+}
+
+/** The same for an encoder that is to be fine-tuned. */
+export async function locateTunable(source: string, onProgress?: OnProgress): Promise<string> {
+  const folder = await locateEncoder(source, onProgress);
+  if ((await weightsFile(folder)) === SAFETENSORS) return folder;
+  throw new InputError(
+    `${source} cannot be tuned: only ${ARCHITECTURE_NAMES} encoders with PyTorch's weights can. ` +
+      "Give --encoder another, or use this one frozen, in lacrscore with --preset fast.",
+  );
+}
+
+/** Fetches and checks a run's encoders, so that it does not fail hours later for want of one. */
+export async function fetchEncoders(
+  uses: readonly { encoder: string; tuning?: object }[],
+  onProgress?: OnProgress,
+): Promise<void> {
+  for (const { encoder, tuning } of uses) await (tuning ? locateTunable : locateEncoder)(encoder, onProgress);
 }

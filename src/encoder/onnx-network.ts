@@ -1,7 +1,8 @@
 import { AutoModel, AutoModelForSequenceClassification, Tensor } from "@huggingface/transformers";
 import { InputError } from "../engine/errors.js";
 import { runtimeOptions } from "../tensor/runtime.js";
-import type { Network, RunOptions } from "./types.js";
+import { batchesOfOneLength, bySequence, type Network } from "./network.js";
+import type { RunOptions } from "./types.js";
 
 /** Some architectures keep their first two positions for padding. */
 const RESERVED_POSITIONS = 2;
@@ -20,6 +21,7 @@ export async function openOnnxNetwork(folder: string, options: RunOptions): Prom
 
   return {
     maxTokens: (model.config.max_position_embeddings ?? Infinity) - RESERVED_POSITIONS,
+    batches: (sequences) => batchesOfOneLength(sequences, options),
     async run(sequences) {
       const dims = [sequences.length, sequences[0].ids.length];
       const integers = (values: number[]): Tensor => new Tensor("int64", BigInt64Array.from(values, BigInt), dims);
@@ -31,7 +33,7 @@ export async function openOnnxNetwork(folder: string, options: RunOptions): Prom
       });
       const result = classifies ? outputs.logits : (outputs.last_hidden_state ?? outputs.token_embeddings);
       if (!result) throw new InputError(`The ONNX model in ${folder} does not give ${options.output} vectors.`);
-      return { data: result.data, width: result.dims.at(-1) };
+      return bySequence([result]);
     },
     close: async () => void (await model.dispose()),
   };

@@ -13,6 +13,23 @@ import type { Tokens } from "./types.js";
 
 const NOWHERE = -1;
 
+/** Of sequences of these lengths that lie end to end. */
+export function firstRows(lengths: readonly number[]): number[] {
+  return lengths.map((_, at) => total(lengths.slice(0, at)));
+}
+
+export function lastRows(lengths: readonly number[]): number[] {
+  return firstRows(lengths).map((first, at) => first + lengths[at] - 1);
+}
+
+/** With each sequence's last row moved to its front. */
+export function rotatedRows(lengths: readonly number[]): number[] {
+  return firstRows(lengths).flatMap((first, at) => {
+    const length = lengths[at];
+    return Array.from({ length }, (_, place) => first + ((place + length - 1) % length));
+  });
+}
+
 /** What `pickRows` takes to pick these from so many rows: `name`, and `name inverse`. */
 function picking(name: string, picks: ArrayLike<number>, rows: number, dims = [picks.length]): Feeds {
   const [data, inverse] = [Int32Array.from(picks), new Int32Array(rows).fill(NOWHERE)];
@@ -25,7 +42,7 @@ export function packBatch(config: Config, sequences: readonly Tokens[], random: 
   const heads = config.num_attention_heads;
   const lengths = sequences.map(({ ids }) => ids.length);
   const [count, longest, tokens] = [lengths.length, Math.max(...lengths), total(lengths)];
-  const starts = lengths.map((_, at) => total(lengths.slice(0, at)));
+  const starts = firstRows(lengths);
   const places = [...Array(longest).keys()];
   const padded = lengths.flatMap((length, at) =>
     places.map((place) => (place < length ? starts[at] + place : NOWHERE)),
@@ -34,8 +51,6 @@ export function packBatch(config: Config, sequences: readonly Tokens[], random: 
     const token = padded[at % padded.length];
     return token === NOWHERE ? NOWHERE : token * heads + Math.floor(at / padded.length);
   });
-  const lasts = starts.map((start, at) => start + lengths[at] - 1);
-  const rotated = starts.flatMap((start, at) => [lasts[at], ...places.slice(0, lengths[at] - 1).map((p) => start + p)]);
   const later = zeros(longest, longest);
   for (const place of places) later.data.fill(MASKED, place * longest + place + 1, (place + 1) * longest);
 
@@ -47,8 +62,8 @@ export function packBatch(config: Config, sequences: readonly Tokens[], random: 
       ...picking("padded", padded, tokens, [count, longest]),
       ...picking("by head", byHead, tokens * heads, [heads, count, longest]),
       ...picking("first", starts, tokens),
-      ...picking("last", lasts, tokens),
-      ...picking("rotated", rotated, tokens),
+      ...picking("last", lastRows(lengths), tokens),
+      ...picking("rotated", rotatedRows(lengths), tokens),
       ...picking("mirrored", mirroredOrder(longest), 2 * longest),
       padding: {
         data: Float32Array.from(padded, (token) => (token === NOWHERE ? MASKED : 0)),

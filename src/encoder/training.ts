@@ -4,8 +4,8 @@ import type { Graph, Value } from "../tensor/graph.js";
 import { dense, gelu, layerNorm, softmax } from "../tensor/layers.js";
 import { ANY } from "../tensor/onnx.js";
 import { add, matmul, pickRows, reshape, scale, tanh, transpose } from "../tensor/ops.js";
-import type { Attention, Config, Steps } from "./architectures/architecture.js";
-import { DISTANCES, DISTANCES_NORM, RELATIVE_TERMS, skewing } from "./architectures/deberta.js";
+import { type Attention, attentionScale, type Config, type Steps } from "./architectures/architecture.js";
+import { DISTANCES, DISTANCES_NORM, skewing } from "./architectures/deberta.js";
 import { architectureOf } from "./architectures/index.js";
 import { type Transformer, tokenLimit } from "./transformer.js";
 
@@ -84,7 +84,7 @@ export function trainable(
       rotate: (x) => pickRows(x, ...picks("rotated")),
       attend(queries, x, attention) {
         const { query, key, value, causal, relative } = attention;
-        const factor = ((relative ? RELATIVE_TERMS : 1) * headWidth) ** -0.5;
+        const factor = attentionScale(config, attention);
         const [keys, values] = [key, value].map((name) => byHead(linear(x, name)));
         const packed = scale(linear(queries, query), factor);
         const asked = single.has(queries) ? reshape(rowsByHead(packed), [heads, ANY, 1, headWidth]) : byHead(packed);

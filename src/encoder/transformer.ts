@@ -11,6 +11,8 @@ import { CONFIG, readJson, SAFETENSORS } from "./files.js";
 export interface Transformer {
   config: Config;
   weights: Weights;
+  /** In place of the linear layers' matrices among `weights`, once it is `quantised`. */
+  packed?: { instructionSet: string; matrices: Record<string, Uint8Array> };
 }
 
 const partsOf = (...layers: string[]): string[] => layers.flatMap((layer) => [`${layer}.weight`, `${layer}.bias`]);

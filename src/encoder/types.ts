@@ -43,13 +43,6 @@ export interface RunOptions {
   threads: number;
 }
 
-/** Runs sequences of one length, with no padding. Gives sequences × rows × width numbers. */
-export interface Network {
-  readonly maxTokens: number;
-  run(sequences: readonly Tokens[]): Promise<{ data: Float32Array; width: number }>;
-  close(): Promise<void>;
-}
-
 export interface Encoded {
   /** With the tokenizer's special tokens. */
   ids: number[];

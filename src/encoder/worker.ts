@@ -1,10 +1,9 @@
-// ONNX Runtime blocks the thread that calls it, so encoding runs here.
+// A network blocks the thread that runs it, so encoding runs here.
 import { workerData } from "piscina";
-import { openNetwork } from "./inference.js";
-import { runByLength } from "./run.js";
+import { type Network, openNetwork, vectorsOf } from "./network.js";
 import { loadTokenizer, type Tokenize } from "./tokenizer.js";
 import type { Transformer } from "./transformer.js";
-import type { Encoded, EncoderInput, Network, RunOptions } from "./types.js";
+import type { Encoded, EncoderInput, RunOptions } from "./types.js";
 
 export interface WorkerSetup {
   folder: string;
@@ -31,7 +30,7 @@ export default async function encode(inputs: EncoderInput[]): Promise<WorkerRepl
     started ??= start(setup);
     const [network, tokenize] = await started;
     const sequences = inputs.map(tokenize);
-    const vectors = await runByLength(network, sequences, setup.options);
+    const vectors = await vectorsOf(network, sequences, setup.options.output);
     return vectors.map((vector, at) => ({ ids: sequences[at].ids, vector }));
   } catch (error) {
     return { name: (error as Error).name, message: (error as Error).message };

@@ -1,5 +1,6 @@
 export const STANCES = ["accept", "reject", "none"] as const;
 export type Stance = (typeof STANCES)[number];
+export const STANCE_NAMES = { accept: "Accept", reject: "Reject", none: "No Stance" };
 
 /** A row of a file, by column name. Values are text, or anything that JSON holds. */
 export type Row = Record<string, unknown>;

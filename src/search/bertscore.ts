@@ -1,4 +1,4 @@
-import { DEFAULT_ENCODER, type Encoded, type OnProgress, openEncoder } from "../encoder/index.js";
+import { DEFAULT_ENCODER, type Encoded, type OnProgress, openEncoder, type Precision } from "../encoder/index.js";
 
 /** Token vectors are large, so only this many posts' are held at once. */
 const POSTS_AT_ONCE = 512;
@@ -9,6 +9,8 @@ export interface BertScoreOptions {
   encoder?: string;
   /** The layer whose vectors are compared, from 1. Default: the last. */
   layer?: number;
+  /** Default `int8`. */
+  precision?: Precision;
   threads?: number;
   onProgress?: OnProgress;
 }
@@ -23,7 +25,7 @@ interface Tokens {
 export async function bertScores(
   claims: readonly string[],
   candidates: readonly (readonly string[])[],
-  { encoder: name = DEFAULT_ENCODER, layer, threads, onProgress }: BertScoreOptions = {},
+  { encoder: name = DEFAULT_ENCODER, layer, precision, threads, onProgress }: BertScoreOptions = {},
 ): Promise<number[][]> {
   const scores = candidates.map((texts) => texts.map(() => 0));
   // A text is encoded once, however many claims it is a candidate for.
@@ -38,7 +40,7 @@ export async function bertScores(
   const encoder = await openEncoder(name, {
     output: "tokens",
     maxTokens: MAX_TOKENS,
-    precision: "float32",
+    precision,
     layer,
     threads,
     onProgress,

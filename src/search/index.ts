@@ -1,3 +1,4 @@
+import { checkName } from "../engine/check.js";
 import { InputError } from "../engine/errors.js";
 import { checkOptions, checkWhole } from "../posts/arguments.js";
 import { claimsOf } from "../posts/claims.js";
@@ -5,6 +6,7 @@ import { type Files, streamPosts } from "../posts/read.js";
 import { withClaim } from "../posts/rows.js";
 import type { Claim, Post, ReadOptions } from "../posts/types.js";
 import { counted, listed, quoted } from "../posts/wording.js";
+import { PRECISIONS } from "../systems/names.js";
 import type { BertScoreOptions } from "./bertscore.js";
 import {
   CANDIDATES_PER_RESULT,
@@ -88,6 +90,7 @@ function settingsOf(options: SearchOptions): { method: Method; top: number; cand
   const { candidates = Math.max(FEWEST_CANDIDATES, CANDIDATES_PER_RESULT * top) } = options;
   if (!options.claims?.length)
     throw new InputError("There is no claim to search for. Give --claims FILE or --claim TEXT.");
+  checkName("precision", options.precision ?? "int8", PRECISIONS);
   if (!METHODS.includes(method)) throw new InputError(`The method ${quoted(method)} is not ${METHODS.join(", ")}.`);
   for (const name of ["top", "candidates", "layer", "threads"] as const) checkWhole(name, options[name]);
   if (candidates < top) throw new InputError(`--candidates is under --top. Give at least ${top}.`);

@@ -3,7 +3,7 @@ import { stat } from "node:fs/promises";
 import { join } from "node:path";
 import { fileDigest } from "../encoder/digest.js";
 import { hashOf } from "../systems/hash.js";
-import { filesOf } from "../systems/manifest.js";
+import { filesOf, GRAPHS, MANIFEST } from "../systems/manifest.js";
 import type { Model } from "../systems/model.js";
 
 export interface HashedModel {
@@ -26,8 +26,10 @@ export async function stampOf(folder: string): Promise<string> {
 }
 
 async function hashFiles(folder: string): Promise<string> {
-  const hashes: string[] = [];
-  for (const path of await filesOf(folder)) hashes.push(path, await fileDigest(join(folder, path)));
+  const [paths, hashes] = [await filesOf(folder), [] as string[]];
+  // A trained model's manifest has the digests of its other files, and loading has checked them.
+  const telling = paths.includes(MANIFEST) ? paths.filter((path) => [MANIFEST, GRAPHS].includes(path)) : paths;
+  for (const path of telling) hashes.push(path, await fileDigest(join(folder, path)));
   return hashOf(hashes);
 }
 

@@ -6,9 +6,11 @@ import { locateEncoder } from "../encoder/locate.js";
 import { InputError } from "../engine/errors.js";
 import { softmax } from "../evaluation/calibration.js";
 import { indexOfLargest } from "../tensor/lists.js";
-import { NLI_ENCODER, nliOutputs } from "./nli/labels.js";
+import { nliOutputs } from "./nli/labels.js";
 import type { Runtime } from "./system.js";
 
+/** Half the size of the model that infers stances, as it reads each post six times. */
+const INFERRING = "cross-encoder/nli-MiniLM2-L6-H768";
 /** Ekman's six, each as a sentence for a post to entail. */
 const HYPOTHESES = {
   anger: "The writer feels angry.",
@@ -29,7 +31,7 @@ export interface EmotionReader {
 
 /** A text classifier gives its own labels. A model for inference gives Ekman's six and neutral, with no training. */
 export async function openEmotions(source: string | undefined, runtime: Runtime): Promise<EmotionReader> {
-  const folder = await locateEncoder(source ?? NLI_ENCODER, runtime.onProgress);
+  const folder = await locateEncoder(source ?? INFERRING, runtime.onProgress);
   const config = await readJson<{ id2label?: Record<string, string> }>(folder, CONFIG);
   const { id2label: labels = {} } = config;
   if (Object.keys(labels).length < 2)

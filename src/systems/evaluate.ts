@@ -1,3 +1,4 @@
+import { checkName } from "../engine/check.js";
 import { InputError } from "../engine/errors.js";
 import { joinPredictions } from "../evaluation/join.js";
 import { type Evaluation, type Judged, measure } from "../evaluation/metrics.js";
@@ -23,7 +24,7 @@ export interface EvaluateOptions<T extends Task = Task> extends InputOptions, Ru
 /** Rows carry their input's labels along, so scoring the task that was not predicted would find no mistake. */
 function taskFor({ task }: EvaluateOptions, predicted: readonly Task[], name: string): Task {
   if (task === undefined) return predicted[0] ?? "stance";
-  if (!TASKS.includes(task)) throw new InputError(`task must be one of ${TASKS.join(", ")}, not ${task}.`);
+  checkName("task", task, TASKS);
   if (predicted.length === 0 || predicted.includes(task)) return task;
   throw new InputError(`${name} predicts ${predicted[0]}, not ${task}. Use a model trained with --task ${task}.`);
 }

@@ -30,7 +30,7 @@ interface Manifest extends ModelInfo {
   /** What else the folder holds. Anything more is the user's. */
   files: string[];
   /** The SHA-256 of the files that `predict` reads. */
-  digests?: Record<string, string>;
+  digests: Record<string, string>;
 }
 
 /** Where a model keeps each of its encoders, counted from 0. */
@@ -85,14 +85,14 @@ export async function readModelInfo(folder: string): Promise<ModelInfo> {
     const cause = existsSync(folder) ? `it has no readable ${MANIFEST} of ours` : "there is no such folder";
     throw new InputError(`${folder} is not a model: ${cause}. Give the folder that "stancegraph train" wrote.`);
   }
-  const { formatVersion, settings, training, files, digests = {} } = manifest;
+  const { formatVersion, settings, training, files, digests } = manifest;
   if (formatVersion !== FORMAT_VERSION || !SYSTEM_NAMES.includes(settings?.system)) {
     throw new InputError(
       `${folder} is a ${settings?.system} model in format ${formatVersion}, and this version reads format ` +
         `${FORMAT_VERSION}. Update stancegraph, or train the model again.`,
     );
   }
-  if (!training) throw damaged(folder, `${MANIFEST} does not say how it was trained`);
+  if (!training || !digests) throw damaged(folder, `${MANIFEST} is not whole`);
   const missing = [...files, ...Object.keys(digests)].filter((file) => !existsSync(join(folder, file)));
   if (missing.length > 0) throw damaged(folder, `it lacks ${listed(missing)}`);
   for (const [file, digest] of Object.entries(digests)) {

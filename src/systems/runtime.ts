@@ -1,13 +1,9 @@
 import { availableParallelism } from "node:os";
-import { InputError } from "../engine/errors.js";
+import { checkName } from "../engine/check.js";
 import { checkOptions, checkWhole } from "../posts/arguments.js";
 import { hasRealGpu } from "../tensor/device.js";
 import { DEVICES, PRECISIONS } from "./names.js";
 import type { RunOptions, Runtime } from "./system.js";
-
-function checkChoice(name: string, value: string, choices: readonly string[]): void {
-  if (!choices.includes(value)) throw new InputError(`${name} must be one of ${choices.join(", ")}, not ${value}.`);
-}
 
 /** Settles the device once, so that a run keeps one precision from start to end. */
 export async function resolveRuntime(options: RunOptions): Promise<Runtime> {
@@ -23,8 +19,8 @@ export async function resolveRuntime(options: RunOptions): Promise<Runtime> {
     onWarning,
   } = options;
   checkWhole("threads", threads);
-  checkChoice("device", device, DEVICES);
-  checkChoice("precision", precision, PRECISIONS);
+  checkName("device", device, DEVICES);
+  checkName("precision", precision, PRECISIONS);
   const settled = device === "auto" ? ((await hasRealGpu()) ? "gpu" : "cpu") : device;
   return { backend, threads, device: settled, precision, parses, encodings, onProgress, onWarning };
 }

@@ -9,7 +9,7 @@ import type { Journal } from "./journal.js";
 import type { Evidence, Scorer, Verdict } from "./system.js";
 
 /** Chunks grow or shrink to take a second or two: long enough to fill batches, short enough to lose little to a kill. */
-const CHUNK = { least: 256, most: 32_768, quickMs: 1000, slowMs: 4000 };
+const CHUNK = { least: 64, most: 32_768, quickMs: 1000, slowMs: 4000 };
 
 /** A premise model gives the three `premise` columns in place of `stance`, `probabilities` and `model`. */
 export interface Prediction extends Row {

@@ -1,4 +1,5 @@
 import { BackendError } from "../engine/errors.js";
+import { type Layers, nativeLayers } from "../engine/native/addon.js";
 import type { Gradient } from "./differentiate.js";
 import { total } from "./lists.js";
 import { dot, type Weights, zeros } from "./tensor.js";
@@ -24,25 +25,26 @@ export function warmUpThenDecay(step: number, steps: number): number {
   return Math.min(step / warmUp, (steps + 1 - step) / (steps + 1 - warmUp));
 }
 
-function update(
-  [weight, first, second]: Float32Array[],
-  gradient: Float32Array,
-  [clip, keep, size, epsilon]: number[],
-): void {
-  for (let i = 0; i < gradient.length; i++) {
-    const g = gradient[i] * clip;
-    const m = BETA1 * first[i] + (1 - BETA1) * g;
-    const v = BETA2 * second[i] + (1 - BETA2) * g * g;
-    first[i] = m;
-    second[i] = v;
-    weight[i] = weight[i] * keep - (size * m) / (Math.sqrt(v) + epsilon);
-  }
-}
+type Kernels = Pick<Layers, "sumOfSquares" | "adamStep">;
+
+/** Where the addon is not built. */
+export const PLAIN_KERNELS: Kernels = {
+  sumOfSquares: (values) => dot(values, values),
+  adamStep(gradient, weight, first, second, [clip, firstRate, secondRate, keep, size, epsilon]) {
+    for (let i = 0; i < gradient.length; i++) {
+      const g = gradient[i] * clip;
+      first[i] += firstRate * (g - first[i]);
+      second[i] += secondRate * (g * g - second[i]);
+      weight[i] = weight[i] * keep - (size * first[i]) / (Math.sqrt(second[i]) + epsilon);
+    }
+  },
+};
 
 /** One step of AdamW, in place. `moments` starts empty. A table's rows without a gradient stay as they are. */
 export function adamW(weights: Weights, moments: Weights, gradients: readonly Gradient[], options: AdamStep): void {
   const { step, rateOf, weightDecay, maxNorm } = options;
-  const norm = Math.sqrt(total(gradients.map(({ data }) => dot(data, data))));
+  const kernels = nativeLayers() ?? PLAIN_KERNELS;
+  const norm = Math.sqrt(total(gradients.map(({ data }) => kernels.sumOfSquares(data))));
   if (!Number.isFinite(norm))
     throw new BackendError("Training diverged: a gradient is not finite. Try another --seed, or a lower --rate.");
   const clip = Math.min(1, maxNorm / norm);
@@ -52,12 +54,13 @@ export function adamW(weights: Weights, moments: Weights, gradients: readonly Gr
     const [{ dims }, rate] = [weights[parameter], rateOf(parameter)];
     moments[`first.${parameter}`] ??= zeros(...dims);
     moments[`second.${parameter}`] ??= zeros(...dims);
-    const state = [weights[parameter], moments[`first.${parameter}`], moments[`second.${parameter}`]];
-    const keep = dims.length > 1 ? 1 - rate * weightDecay : 1;
-    update(
-      state.map((tensor) => tensor.data.subarray(offset)),
-      data,
-      [clip, keep, (rate * correction) / (1 - BETA1 ** step), EPSILON * correction],
-    );
+    const [weight, first, second] = [
+      weights[parameter],
+      moments[`first.${parameter}`],
+      moments[`second.${parameter}`],
+    ].map((tensor) => tensor.data.subarray(offset, offset + data.length));
+    const [keep, size] = [dims.length > 1 ? 1 - rate * weightDecay : 1, (rate * correction) / (1 - BETA1 ** step)];
+    const factors = Float32Array.of(clip, 1 - BETA1, 1 - BETA2, keep, size, EPSILON * correction);
+    kernels.adamStep(data, weight, first, second, factors);
   }
 }

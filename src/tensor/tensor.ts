@@ -33,8 +33,11 @@ export function stack(rows: readonly Float32Array[], width: number): Tensor {
 }
 
 /** A copy of the chosen entries along the first axis. */
-export function takeRows(table: Tensor, rows: readonly number[]): Tensor {
-  const taken = zeros(rows.length, ...table.dims.slice(1));
+export function takeRows(
+  table: Tensor,
+  rows: readonly number[],
+  taken = zeros(rows.length, ...table.dims.slice(1)),
+): Tensor {
   for (const [at, row] of rows.entries()) rowOf(taken, at).set(rowOf(table, row));
   return taken;
 }

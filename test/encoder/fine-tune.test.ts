@@ -4,6 +4,7 @@ import { AutoModel, Tensor } from "@huggingface/transformers";
 import { expect, test } from "vitest";
 import { type FineTuned, type FineTuneOptions, fineTune } from "../../src/encoder/fine-tune.js";
 import { openEncoder } from "../../src/encoder/index.js";
+import { locateTunable } from "../../src/encoder/locate.js";
 import { readPosts, STANCES } from "../../src/posts/index.js";
 import { stanceObjective } from "../../src/systems/tuned/classifier.js";
 import { demoFile, largestGap, scratchPaths, TINY_MODELS, tinyModel } from "./support.js";
@@ -91,5 +92,5 @@ test("an encoder that comes only as ONNX runs frozen, and cannot be tuned", asyn
   await rm(path("onnx-only", "model.safetensors"));
   const [ours, theirs] = [await firstVectors(folder), await firstVectors(path("onnx-only"))];
   for (const [at, { vector }] of ours.entries()) expect(largestGap(vector, theirs[at].vector)).toBeLessThan(1e-5);
-  await expect(tune("again", { base: path("onnx-only") })).rejects.toThrow(/--preset fast/);
+  await expect(locateTunable(path("onnx-only"))).rejects.toThrow(/--preset fast/);
 });

@@ -47,6 +47,13 @@ describe.each(CASES)("a tiny %s on the %s gives what PyTorch gives", async (kind
     ).toBeLessThan(1e-5);
   });
 
+  test.runIf(device === "cpu")("nearly those logits in int8", async () => {
+    const encoder = await openEncoder(folder, { output: "logits" });
+    const logits = (await encoder.encode(expected.inputs).finally(encoder.close)).flatMap(({ vector }) => [...vector]);
+    expect(encoder.precision).toBe("int8");
+    expect(largestGap(logits, expected.logits.flat())).toBeLessThan(0.04);
+  });
+
   test("the loss and every gradient of a packed batch", async () => {
     const { config, weights } = await loadTransformer(folder);
     const { standardName } = architectureOf(config);

@@ -17,7 +17,7 @@ test.each([
   [6, [0.76955, 0.32421, 0.05635]],
 ])("BERTScore at layer %i is that of bert-score 0.3.13", async (layer, expected) => {
   const posts = ["Masks work, and masks help!", "The vaccine does not work.", "Schools should stay closed", " "];
-  const [scores] = await bertScores(["Face masks work"], [posts], { layer, threads: 1 });
+  const [scores] = await bertScores(["Face masks work"], [posts], { layer, precision: "float32", threads: 1 });
   expect(scores).toEqual([...expected, 0].map((score) => expect.closeTo(score, 3)));
 });
 

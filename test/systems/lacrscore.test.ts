@@ -51,7 +51,7 @@ test.skipIf(!hasWebGpu)("WebGPU gives the same verdicts", async () => {
 test("a corrupted link breaks attitude consistency, in either of the paper's ways", () => {
   const ways = new Set<boolean>();
   const property = fc.property(fc.array(fc.nat(1), { minLength: 2, maxLength: 16 }), fc.integer(), (truths, seed) => {
-    const { real, corrupted } = sampleLinks(truths, 0, seeded(seed));
+    const { real, corrupted } = sampleLinks(truths, 0, truths.length - 1, seeded(seed));
     const consistent = (link: number): boolean => link < 16 === (truths[link % 16] === truths[0]);
     expect([consistent(real), consistent(corrupted)]).toEqual([true, false]);
     ways.add(real % 16 === corrupted % 16);

@@ -40,6 +40,11 @@ export interface Attention {
   relative?: boolean;
 }
 
+/** What a head's scores are multiplied by. With distances, a score is the sum of three products. */
+export function attentionScale(config: Config, { relative }: Attention): number {
+  return ((relative ? 3 : 1) * (config.hidden_size / config.num_attention_heads)) ** -0.5;
+}
+
 /** Each string is the prefix of some weights' names. */
 export interface Steps<T> {
   /** Each token's row of an embedding table. */

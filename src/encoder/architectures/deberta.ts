@@ -5,8 +5,6 @@ import { bert, finishLayer, WORDS } from "./bert.js";
 
 export const DISTANCES = "encoder.rel_embeddings.weight";
 export const DISTANCES_NORM = "encoder.LayerNorm";
-/** A score is the sum of three products: query by key, query by distance, and distance by key. */
-export const RELATIVE_TERMS = 3;
 
 /** The rows of `DISTANCES` for a query that is from 1 − `length` up to `length` places past its key. */
 export function distanceRows(config: Config, length: number): number[] {

@@ -16,7 +16,46 @@ export type Outcome = string | Promise<string>;
 
 type Kernel<Rest extends unknown[]> = (engine: Handle, control: Control, ...rest: [...Input, ...Rest]) => Outcome;
 
+/** Row-major. `dims[0]` counts the rows. */
+interface Matrix {
+  data: Float32Array;
+  dims: readonly number[];
+}
+
+/** An encoder's steps, as native/layers.h has them. They block, and throw a RangeError where shapes do not fit. */
+export interface Layers {
+  instructionSet: string;
+  packedBytes(outputs: number, inputs: number): number;
+  pack(weight: Matrix, bias: Float32Array, packed: Uint8Array): void;
+  linear(x: Matrix, packed: Uint8Array, gelu: boolean, out: Matrix): void;
+  /** Of the sum of `terms`. */
+  normalise(terms: Float32Array[], gain: Float32Array, bias: Float32Array, epsilon: number, out: Matrix): void;
+  attend(
+    attention: Record<"queries" | "keys" | "values", Matrix> &
+      Partial<Record<"distanceKeys" | "distanceQueries", Matrix>> & {
+        lengths: Uint32Array;
+        heads: number;
+        factor: number;
+        causal?: boolean;
+      },
+    out: Matrix,
+  ): void;
+  sumOfSquares(values: Float32Array): number;
+  /** `factors` are in the order of `AdamFactors`. */
+  adamStep(
+    ...arrays: [
+      gradient: Float32Array,
+      weight: Float32Array,
+      first: Float32Array,
+      second: Float32Array,
+      factors: Float32Array,
+    ]
+  ): void;
+}
+
 export interface Addon {
+  /** For each instruction set that this processor runs, fastest first. */
+  layers: Layers[];
   /** Those that this processor runs, fastest first. */
   instructionSets: string[];
   open(instructionSet: number, threads: number): Handle;
@@ -62,4 +101,10 @@ export function addonIfBuilt(): Addon | undefined {
     tried = {};
   }
   return tried.addon;
+}
+
+/** For an instruction set: by default the one that `STANCEGRAPH_ISA` names, or else the fastest. */
+export function nativeLayers(name = process.env.STANCEGRAPH_ISA): Layers | undefined {
+  const all = addonIfBuilt()?.layers;
+  return all?.find(({ instructionSet }) => instructionSet === name) ?? all?.[0];
 }

@@ -1,7 +1,7 @@
 // The sections that a report has only where its input allows.
 
 import { groupBy } from "../../engine/group-by.js";
-import { STANCES } from "../../posts/types.js";
+import { STANCE_NAMES, STANCES } from "../../posts/types.js";
 import { counted, figure } from "../../posts/wording.js";
 import type { Group, Report, Scores } from "../types.js";
 import {
@@ -18,7 +18,7 @@ import {
 } from "./blocks.js";
 import { type Bar, type BarRow, barChart, timeChart } from "./charts.js";
 import { type Html, html } from "./html.js";
-import { percent, STANCE_NAMES, shown } from "./text.js";
+import { percent, shown } from "./text.js";
 
 const MOST = { themes: 20, concerns: 12, emotions: 12 };
 

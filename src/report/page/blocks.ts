@@ -1,11 +1,11 @@
 // The pieces that the page's sections are made of.
-import { STANCES, type Stance } from "../../posts/types.js";
+import { STANCE_NAMES, STANCES, type Stance } from "../../posts/types.js";
 import { counted, figure } from "../../posts/wording.js";
 import type { TableName } from "../tables.js";
 import type { Group, Shares } from "../types.js";
 import type { Bar, BarRow } from "./charts.js";
 import { type Content, type Html, html } from "./html.js";
-import { interval, percent, STANCE_NAMES, shown } from "./text.js";
+import { interval, percent, shown } from "./text.js";
 
 export interface Section {
   id: string;

@@ -1,9 +1,9 @@
 import * as Plot from "@observablehq/plot";
 import { parseHTML } from "linkedom";
-import { STANCES, type Stance } from "../../posts/types.js";
+import { STANCE_NAMES, STANCES, type Stance } from "../../posts/types.js";
 import type { OverTime, Period } from "../types.js";
 import { Html } from "./html.js";
-import { emsOf, STANCE_NAMES, shown, wrapped } from "./text.js";
+import { emsOf, shown, wrapped } from "./text.js";
 
 /** Okabe and Ito's blue and orange, and a grey. They differ in lightness too, for print. */
 export const COLOURS: Record<Stance, string> = { accept: "#0072b2", reject: "#e69f00", none: "#c9ced4" };

@@ -1,12 +1,12 @@
 // The sections on claims: the first screen, and the table of them all.
-import { STANCES, type Stance } from "../../posts/types.js";
+import { STANCE_NAMES, STANCES, type Stance } from "../../posts/types.js";
 import { counted, figure } from "../../posts/wording.js";
 import { FEWEST_TO_CORRECT } from "../counts.js";
 import type { Group, Report } from "../types.js";
 import { basis, card, cards, csvButton, firstOf, type Section, SHARE_NOTE, shareBar, stanceRow } from "./blocks.js";
 import { barChart } from "./charts.js";
 import { type Html, html } from "./html.js";
-import { interval, percent, STANCE_NAMES, shown } from "./text.js";
+import { interval, percent, shown } from "./text.js";
 
 const LEADERS = 5;
 

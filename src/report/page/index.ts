@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { readFile } from "node:fs/promises";
 import { packagePath } from "../../engine/package-path.js";
 import type { Stance } from "../../posts/types.js";
+import { STANCE_NAMES } from "../../posts/types.js";
 import { counted } from "../../posts/wording.js";
 import type { Summary } from "../summarise.js";
 import { tablesOf } from "../tables.js";
@@ -12,7 +13,7 @@ import { allClaims, overview } from "./claims.js";
 import { Html, html, scriptJson } from "./html.js";
 import { LABEL_HEADER, type PagePost, postsToRead, postsWithin } from "./reading.js";
 import { STYLE } from "./style.js";
-import { STANCE_NAMES, shown } from "./text.js";
+import { shown } from "./text.js";
 
 const MOST_BYTES = 4_900_000;
 /** The first try. A page that is too large is made again with half of each. */

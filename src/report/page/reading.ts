@@ -1,12 +1,13 @@
 // The posts to read: which of them fit the page, and the form that filters them.
+
 import { BYTE_ORDER_MARK, delimitedLines } from "../../posts/output/delimited.js";
-import { STANCES } from "../../posts/types.js";
+import { STANCE_NAMES, STANCES } from "../../posts/types.js";
 import type { Excerpt } from "../excerpts.js";
 import { NO_CLAIM } from "../input.js";
 import type { Summary } from "../summarise.js";
 import type { Section } from "./blocks.js";
 import { html, scriptJson } from "./html.js";
-import { STANCE_NAMES, shown } from "./text.js";
+import { shown } from "./text.js";
 
 /** The reader takes the guards off formulas only in a table that begins so. */
 export const LABEL_HEADER = BYTE_ORDER_MARK + delimitedLines([["id", "claim", "text", "stance"]]);

@@ -1,8 +1,6 @@
 import { total } from "../../tensor/lists.js";
 import type { Estimate } from "../types.js";
 
-export const STANCE_NAMES = { accept: "Accept", reject: "Reject", none: "No Stance" };
-
 const LONGEST_NAME = 400;
 /** What XML forbids, and what would turn the writing direction of the text after it. */
 const UNPRINTABLE = /[\s\p{Cc}\p{Cs}\p{Noncharacter_Code_Point}\u202A-\u202E\u2066-\u2069]+/gu;

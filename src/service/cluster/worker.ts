@@ -61,6 +61,8 @@ function modelKeeper(options: WorkerOptions) {
       };
       kept = { key, ...(await loadJobModel({ ...named, source }, runtime)) };
     }
+    if (kept.model.precision !== precision)
+      throw new Error(`This machine cannot run ${precision}. Build its addon, or give predict --precision float32.`);
     if (kept.hash === modelHash) return kept.model;
     throw new Error(`${source} is not the model that the run began with: its hash is ${kept.hash}, not ${modelHash}.`);
   }

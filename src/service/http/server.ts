@@ -1,10 +1,10 @@
 import { STATUS_CODES } from "node:http";
-import { createRequire } from "node:module";
 import { type AddressInfo, isIPv6 } from "node:net";
 import swagger from "@fastify/swagger";
 import { type FastifyError, type FastifyInstance, fastify } from "fastify";
 import type { z } from "zod";
 import { BackendError, InputError } from "../../engine/errors.js";
+import { packageFacts } from "../../engine/package-path.js";
 import { checkWhole } from "../../posts/arguments.js";
 import { claimsOf } from "../../posts/claims.js";
 import type { ReadOptions } from "../../posts/types.js";
@@ -18,7 +18,7 @@ import { openRoom } from "./room.js";
 import { addRoutes, type Service } from "./routes.js";
 import { toJsonSchema } from "./schemas.js";
 
-const { version } = createRequire(import.meta.url)("../../../package.json");
+const { version } = packageFacts();
 
 const LISTEN_FAULTS: Record<string, string> = {
   EADDRINUSE: "the port is in use. Give another --port",

@@ -1,9 +1,10 @@
 // Which runs a comparison needs, and what each is known by.
-import { createRequire } from "node:module";
+
 import { encoderDigest, fileDigest } from "../../encoder/digest.js";
 import { CONFIG, readJson } from "../../encoder/files.js";
 import { locateEncoder } from "../../encoder/locate.js";
 import { InputError } from "../../engine/errors.js";
+import { packageFacts } from "../../engine/package-path.js";
 import { hashOf } from "../hash.js";
 import { checkSystem, NEEDS, type SystemFiles } from "../needs.js";
 import { NLI_ENCODER, nliOutputs } from "../nli/labels.js";
@@ -13,7 +14,7 @@ import { type Choices, type Entry, settingsOf } from "./entries.js";
 import { recipeOf } from "./recipe.js";
 import type { Job, Run } from "./work.js";
 
-const { version } = createRequire(import.meta.url)("../../../package.json");
+const { version } = packageFacts();
 
 /** Runs that differ only in these can start from one tuned encoder. */
 const AFTER_TUNING = { ke: null, dim: null, maxChain: null, chains: null, keepText: null };

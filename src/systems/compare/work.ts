@@ -2,6 +2,7 @@
 import { existsSync } from "node:fs";
 import { mkdir, readFile, rm } from "node:fs/promises";
 import { join } from "node:path";
+import { fetchEncoders } from "../../encoder/locate.js";
 import { groupBy } from "../../engine/group-by.js";
 import { writeAtomically } from "../../posts/atomic.js";
 import { withLock } from "../../posts/lock.js";
@@ -13,7 +14,7 @@ import type { SystemFiles } from "../needs.js";
 import type { Settings } from "../settings.js";
 import type { LabelledPost, Runtime } from "../system.js";
 import { train } from "../train.js";
-import { checkEncoders } from "./recipe.js";
+import { recipeOf } from "./recipe.js";
 
 export interface Run {
   /** Of its entry. */
@@ -88,7 +89,7 @@ export async function finishRuns(runs: readonly Run[], job: Job): Promise<void> 
   const { work, onRun } = job;
   const wanted = runs.filter((run) => !isFinished(run, job));
   if (wanted.length < runs.length) onRun?.(`${work} has ${runs.length - wanted.length} of the ${runs.length} runs.`);
-  for (const { name, settings } of wanted) await checkEncoders(name, settings, job.runtime.onProgress);
+  for (const { settings } of wanted) await fetchEncoders(recipeOf(settings), job.runtime.onProgress);
   let started = 0;
   for (const [family, members] of groupBy(wanted, (run) => run.family)) {
     const scratch = join(work, "scratch", family);

@@ -9,7 +9,7 @@ import type { Value } from "../../tensor/graph.js";
 import { applyDense, dense } from "../../tensor/layers.js";
 import { evenPieces, mean } from "../../tensor/lists.js";
 import { ANY } from "../../tensor/onnx.js";
-import { add, concat, matmul, multiply, relu, reshape, scalarLike, sum, sumAll } from "../../tensor/ops.js";
+import { add, concat, matmul, multiply, relu, reshape, scalarLike, sumAll } from "../../tensor/ops.js";
 import { type Random, randomIndex, seeded } from "../../tensor/random.js";
 import { zeros } from "../../tensor/tensor.js";
 import { newHead, type Shape, scoreLinks } from "./head.js";
@@ -18,7 +18,10 @@ import { shuffledRuns } from "./runs.js";
 
 /** γ. */
 const MARGIN = 4;
-/** Two runs of 16 posts, each post the head of one link, make the paper's batch of 32. */
+/**
+ * Two runs of 16 posts make the paper's batch of 32, and every link within a run counts. With one link for each post,
+ * the parity's faint gradient is lost in the noise, and training stalls.
+ */
 const RUN = 16;
 const RUNS = 2;
 
@@ -29,16 +32,19 @@ export interface LinkExample {
 }
 
 /**
- * One true link from post `x` and one corrupted link: either the relation is flipped, or the tail is replaced by a post
- * of the other stance. Each is given as a place among the agree scores followed by the disagree scores.
+ * The true link from post `x` to post `y`, and a corrupted one: either the relation is flipped, or the tail is replaced
+ * by a post of the other stance. Each is given as a place among x's agree scores followed by its disagree scores.
  */
-export function sampleLinks(truths: readonly number[], x: number, random: Random): { real: number; corrupted: number } {
-  const pick = (from: number[]): number => from[randomIndex(from.length, random)];
-  const others = [...truths.keys()].filter((post) => post !== x);
-  const y = pick(others);
+export function sampleLinks(
+  truths: readonly number[],
+  x: number,
+  y: number,
+  random: Random,
+): Record<"real" | "corrupted", number> {
   const relation = truths[x] === truths[y] ? 0 : RUN;
-  const opposed = others.filter((z) => truths[z] !== truths[y]);
-  const corrupted = opposed.length > 0 && random() < 0.5 ? relation + pick(opposed) : RUN - relation + y;
+  const opposed = [...truths.keys()].filter((z) => z !== x && truths[z] !== truths[y]);
+  const replacesTail = opposed.length > 0 && random() < 0.5;
+  const corrupted = replacesTail ? relation + opposed[randomIndex(opposed.length, random)] : RUN - relation + y;
   return { real: relation + y, corrupted };
 }
 
@@ -52,17 +58,19 @@ function batchOf(
     text,
   }));
   const [pickPosts, pickClaims] = [zeros(runs.length * RUN, inputs.length), zeros(runs.length, inputs.length)];
-  const [contrasts, shares] = [zeros(runs.length, RUN, 2 * RUN), zeros(runs.length, RUN, 1)];
+  const [contrasts, shares] = [zeros(runs.length * RUN, RUN, 2 * RUN), zeros(runs.length * RUN, RUN, 1)];
   let input = 0;
   for (const [at, run] of runs.entries()) {
     pickClaims.data[at * inputs.length + posts.length + at] = 1;
     const truths = run.map(({ truth }) => truth);
     for (const x of run.keys()) {
-      const [row, { real, corrupted }] = [at * RUN + x, sampleLinks(truths, x, random)];
-      pickPosts.data[row * inputs.length + input++] = 1;
-      contrasts.data[row * 2 * RUN + real] = -1;
-      contrasts.data[row * 2 * RUN + corrupted] = 1;
-      shares.data[row] = 1 / posts.length;
+      pickPosts.data[(at * RUN + x) * inputs.length + input++] = 1;
+      for (const y of [...run.keys()].filter((other) => other !== x)) {
+        const [link, { real, corrupted }] = [(at * RUN + x) * RUN + y, sampleLinks(truths, x, y, random)];
+        contrasts.data[link * 2 * RUN + real] = -1;
+        contrasts.data[link * 2 * RUN + corrupted] = 1;
+        shares.data[link] = 1 / posts.length / (run.length - 1);
+      }
     }
   }
   return { inputs, feeds: { pickPosts, pickClaims, contrasts, shares } };
@@ -94,7 +102,10 @@ export function marginObjective({ config }: Transformer, options: MarginOptions)
       const picked = (name: string): Value => matmul(graph.input(name, [ANY, ANY]), vectors);
       const posts = reshape(dense(picked("pickPosts"), head, POST), [ANY, RUN, postWidth(model, dim)]);
       const { agree, disagree } = scoreLinks(model, head, posts, picked("pickClaims"));
-      const gaps = sum(multiply(concat(agree, disagree), graph.input("contrasts", [ANY, RUN, 2 * RUN])), 2);
+      const gaps = matmul(
+        graph.input("contrasts", [ANY, RUN, 2 * RUN]),
+        reshape(concat(agree, disagree), [ANY, 2 * RUN, 1]),
+      );
       return sumAll(multiply(relu(add(gaps, scalarLike(gaps, MARGIN))), graph.input("shares", [ANY, RUN, 1])));
     },
     batches(epoch) {

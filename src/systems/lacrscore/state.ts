@@ -67,7 +67,7 @@ export async function writeState(folder: string, { views, ...facts }: State): Pr
 
 export async function readState(folder: string): Promise<State> {
   const { weights, metadata } = await readSafetensors(stateFile(folder));
-  if (!metadata.state || (metadata.digest && metadata.digest !== digestOf(metadata.state, weights)))
+  if (!metadata.state || metadata.digest !== digestOf(metadata.state, weights))
     throw damaged(folder, `${GRAPHS} is not as it was written`);
   const { kinds, ...facts } = JSON.parse(metadata.state);
   const views = (kinds as View["kind"][]).map((kind, at) => {

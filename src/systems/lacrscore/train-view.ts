@@ -59,7 +59,7 @@ async function tune(
 export async function trainView(plan: ViewPlan, data: Data, folder: string, job: TrainingJob): Promise<TrainedView> {
   const { settings, runtime } = job;
   const { kind, tuning } = plan;
-  const base = await locateEncoder(plan.encoder, runtime.onProgress);
+  const base = await locateEncoder(plan.encoder);
   const tuned = tuning && (await tune({ ...plan, tuning }, base, data, job));
   await copyEncoder(tuned?.encoders[0] ?? base, folder);
 

@@ -1,4 +1,4 @@
-import { locateEncoder } from "../../encoder/locate.js";
+import { fetchEncoders } from "../../encoder/locate.js";
 import { createEngine } from "../../engine/engine.js";
 import { InputError } from "../../engine/errors.js";
 import { groupBy } from "../../engine/group-by.js";
@@ -68,7 +68,7 @@ export async function trainLacrscore(job: TrainingJob): Promise<TrainingReport> 
   // What can fail does so before the long work starts.
   const engine = await createEngine(runtime);
   try {
-    for (const { encoder } of plans) await locateEncoder(encoder, runtime.onProgress);
+    await fetchEncoders(plans, runtime.onProgress);
     const views: TrainedView[] = [];
     for (const [at, plan] of plans.entries()) views.push(await trainView(plan, data, encoderFolder(folder, at), job));
 

@@ -6,6 +6,7 @@ import { CONFIG, copyEncoder, readJson } from "../../encoder/files.js";
 import { locateEncoder } from "../../encoder/locate.js";
 import { InputError } from "../../engine/errors.js";
 import { softmax } from "../../evaluation/calibration.js";
+import { asStatement } from "../claims.js";
 import { type Runtime, refuseEvidence, type Scorer, type System } from "../system.js";
 import { NLI_ENCODER, nliOutputs } from "./labels.js";
 
@@ -29,7 +30,7 @@ export async function openNli(source: string, runtime: Runtime): Promise<Scorer>
     trainedOn: new Set(),
     async score(queries, evidence) {
       refuseEvidence("nli", evidence);
-      const logits = await encoder.vectors(queries.map(({ text, claim }) => ({ text, pair: claim })));
+      const logits = await encoder.vectors(queries.map(({ text, claim }) => ({ text, pair: asStatement(claim) })));
       return logits.map((row) => ({ probabilities: softmax(outputs.map((output) => row[output])) }));
     },
     close: encoder.close,

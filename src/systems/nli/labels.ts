@@ -1,4 +1,4 @@
-export const NLI_ENCODER = "cross-encoder/nli-MiniLM2-L6-H768";
+export const NLI_ENCODER = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli";
 
 /** In the order of `STANCES`: entailment is Accept, contradiction is Reject. */
 const LABELS = [/^entail/i, /^contradict/i, /^neutral/i];

@@ -1,13 +1,11 @@
 // Makes a system of a head: an encoder is tuned under it, and its probabilities are calibrated on dev.
 import { join } from "node:path";
-import { ARCHITECTURE_NAMES } from "../../encoder/architectures/index.js";
 import { encoderDigest, fileDigest } from "../../encoder/digest.js";
-import { copyEncoder, SAFETENSORS, weightsFile } from "../../encoder/files.js";
+import { copyEncoder } from "../../encoder/files.js";
 import { fineTune } from "../../encoder/fine-tune.js";
-import { locateEncoder } from "../../encoder/locate.js";
+import { locateTunable } from "../../encoder/locate.js";
 import { readConfig } from "../../encoder/transformer.js";
 import { TUNED_TOKENS } from "../../encoder/types.js";
-import { InputError } from "../../engine/errors.js";
 import { calibrate, verdictOf } from "../../evaluation/calibration.js";
 import { macroF1 } from "../../evaluation/scores.js";
 import { truthOf } from "../../evaluation/tasks.js";
@@ -46,11 +44,7 @@ async function train<F, K>(setup: Setup<F, K>, job: TrainingJob): Promise<Traini
     trainedOn: job.train.map(postHash),
   };
 
-  const base = await locateEncoder(encoder, runtime.onProgress);
-  if ((await weightsFile(base)) !== SAFETENSORS)
-    throw new InputError(
-      `${settings.system} tunes its encoder, and ${encoder} cannot be tuned. Use one of these kinds: ${ARCHITECTURE_NAMES}.`,
-    );
+  const base = await locateTunable(encoder, runtime.onProgress);
   const read = await openReader(setup, known, base);
   const examples = async (posts: readonly LabelledPost[]) =>
     (await read(posts)).map((reading, at) => ({ ...reading, truth: truthOf(posts[at]) }));

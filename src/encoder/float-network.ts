@@ -1,41 +1,48 @@
 // An architecture's steps as an ONNX graph with the weights inside it, for sequences × tokens × width.
-import { InputError } from "../engine/errors.js";
 import { ANY, OnnxWriter } from "../tensor/onnx.js";
 import { openSession } from "../tensor/runtime.js";
-import { takeRows } from "../tensor/tensor.js";
-import { type Attention, CLASSIFIER, type Extent, MASKED, type Steps } from "./architectures/architecture.js";
+import { takeRows, type Weights } from "../tensor/tensor.js";
 import {
-  DISTANCES,
-  DISTANCES_NORM,
-  distanceRows,
-  mirroredOrder,
-  RELATIVE_TERMS,
-  skewing,
-} from "./architectures/deberta.js";
+  type Attention,
+  attentionScale,
+  CLASSIFIER,
+  type Extent,
+  MASKED,
+  type Steps,
+} from "./architectures/architecture.js";
+import { DISTANCES, DISTANCES_NORM, distanceRows, mirroredOrder, skewing } from "./architectures/deberta.js";
 import { architectureOf } from "./architectures/index.js";
-import { float32Product, int8Product, type Product } from "./products.js";
+import { batchesOfOneLength, bySequence, type Network } from "./network.js";
+import { extentOf, statesRead } from "./outputs.js";
 import { type Transformer, tokenLimit } from "./transformer.js";
-import type { Network, RunOptions } from "./types.js";
+import type { RunOptions } from "./types.js";
 
 /** Swaps the axes of tokens and heads. */
 const HEADS_FIRST = [0, 2, 1, 3];
 const LAST_TWO_SWAPPED = [0, 1, 3, 2];
-const PROBE_HEIGHT = 5 / 6;
 
 interface ForwardOptions extends Extent {
-  product: Product;
   /** Each token's row of an embedding table. */
   rows(table: string): string;
   /** Added to the attention scores: sequences × 1 × 1 × tokens, hugely negative at padding. */
   padding?: string;
 }
 
+/** Without the bias. A weight is outputs × inputs, as PyTorch keeps it. */
+function product(onnx: OnnxWriter, weights: Weights, x: string, layer: string): string {
+  return onnx.op("MatMul", [x, onnx.op("Transpose", [onnx.constant(weights[`${layer}.weight`])])]);
+}
+
+function linear(onnx: OnnxWriter, weights: Weights, x: string, layer: string): string {
+  return onnx.op("Add", [product(onnx, weights, x, layer), onnx.constant(weights[`${layer}.bias`])]);
+}
+
 /** The input and each layer's output. */
 export function writeForward(onnx: OnnxWriter, { config, weights }: Transformer, options: ForwardOptions): string[] {
   const { hidden_size: width, num_attention_heads: heads } = config;
-  const { product, rows, padding } = options;
+  const { rows, padding } = options;
   const constant = (name: string): string => onnx.constant(weights[name]);
-  const times = (x: string, name: string): string => product(onnx, x)(weights[`${name}.weight`]);
+  const times = (x: string, name: string): string => product(onnx, weights, x, name);
   const swapped = (x: string): string => onnx.op("Transpose", [x], { perm: LAST_TWO_SWAPPED });
   const tokens = (x: string, from: number, to: number): string =>
     onnx.op("Slice", [x, ...[from, to, 1].map((value) => onnx.integers(value))]);
@@ -43,8 +50,7 @@ export function writeForward(onnx: OnnxWriter, { config, weights }: Transformer,
     const inputs = [x, constant(`${name}.weight`), constant(`${name}.bias`)];
     return onnx.op("LayerNormalization", inputs, { epsilon: { float: config.layer_norm_eps } });
   };
-  const project = (of: ReturnType<Product>, name: string): string =>
-    onnx.op("Add", [of(weights[`${name}.weight`]), constant(`${name}.bias`)]);
+  const project = (x: string, name: string): string => linear(onnx, weights, x, name);
   const byHead = (x: string): string =>
     onnx.op("Transpose", [onnx.op("Reshape", [x, onnx.integers(0, 0, heads, width / heads)])], { perm: HEADS_FIRST });
 
@@ -52,7 +58,7 @@ export function writeForward(onnx: OnnxWriter, { config, weights }: Transformer,
   function distanceScores(asked: string, keys: string, scores: string, { query, key }: Attention): string[] {
     const [limit, length] = [tokenLimit(config), onnx.op("Shape", [keys], { start: 2, end: 3 })];
     const [from, to] = ["Sub", "Add"].map((type) => onnx.op(type, [onnx.integers(limit), length]));
-    const table = float32Product(onnx, norm(constant(DISTANCES), DISTANCES_NORM));
+    const table = norm(constant(DISTANCES), DISTANCES_NORM);
     const { toPairs } = skewing(onnx, scores);
     const against = (x: string, name: string, picks: number[]): string => {
       const near = onnx.op("Gather", [project(table, name), onnx.op("Slice", [onnx.integers(...picks), from, to])]);
@@ -76,12 +82,11 @@ export function writeForward(onnx: OnnxWriter, { config, weights }: Transformer,
     // Not MultiHeadAttention: on WebGPU it has given wrong numbers past 32 tokens.
     attend(queries, x, attention) {
       const { query, key, value, causal, relative } = attention;
-      const ofAll = product(onnx, x);
-      const asked = byHead(project(queries === x ? ofAll : product(onnx, queries), query));
-      const [keys, values] = [key, value].map((name) => byHead(project(ofAll, name)));
+      const asked = byHead(project(queries, query));
+      const [keys, values] = [key, value].map((name) => byHead(project(x, name)));
       let scores = onnx.op("MatMul", [asked, swapped(keys)]);
       if (relative) scores = onnx.op("Sum", [scores, ...distanceScores(asked, keys, scores, attention)]);
-      scores = onnx.op("Mul", [scores, onnx.scalar(((relative ? RELATIVE_TERMS : 1) * (width / heads)) ** -0.5)]);
+      scores = onnx.op("Mul", [scores, onnx.scalar(attentionScale(config, attention))]);
       if (padding) scores = onnx.op("Add", [scores, padding]);
       if (causal) scores = onnx.op("Add", [scores, laterTokensMask(scores)]);
       const mixed = onnx.op("MatMul", [onnx.op("Softmax", [scores]), values]);
@@ -96,43 +101,34 @@ export function writeForward(onnx: OnnxWriter, { config, weights }: Transformer,
 }
 
 function writeClassifier(onnx: OnnxWriter, { config, weights }: Transformer, vector: string): string {
-  if (!weights[`${CLASSIFIER.output}.weight`]) throw new InputError("The model's weights hold no classifier.");
-  const dense = (x: string, name: string): string =>
-    onnx.op("Add", [float32Product(onnx, x)(weights[`${name}.weight`]), onnx.constant(weights[`${name}.bias`])]);
+  const dense = (x: string, name: string): string => linear(onnx, weights, x, name);
   const activation = architectureOf(config).classifierActivation === "gelu" ? "com.microsoft.Gelu" : "Tanh";
   return dense(onnx.op(activation, [dense(vector, CLASSIFIER.dense)]), CLASSIFIER.output);
 }
 
-export async function openNetwork(transformer: Transformer, options: RunOptions): Promise<Network> {
-  const { config, weights } = transformer;
-  const { hidden_size: width, num_hidden_layers: allLayers } = config;
-  const {
-    output,
-    precision,
-    layer: layers = output === "probe" ? Math.round(PROBE_HEIGHT * allLayers) : allLayers,
-  } = options;
-  if (layers > allLayers) throw new InputError(`The encoder has ${allLayers} layers, so it has no layer ${layers}.`);
-  const onnx = new OnnxWriter();
+export async function openFloatNetwork(transformer: Transformer, options: RunOptions): Promise<Network> {
+  const [{ config, weights }, { output }] = [transformer, options];
+  const [onnx, width] = [new OnnxWriter(), config.hidden_size];
   const states = writeForward(onnx, transformer, {
-    product: precision === "int8" ? int8Product : float32Product,
+    ...extentOf(transformer, options),
     // The tables stay outside the graph, so that all threads share one copy of them.
     rows: (table) => onnx.input(table, [ANY, ANY, width]),
-    layers,
-    pooled: output === "first" || output === "logits",
   });
-  const [middle, last] = [states[Math.floor(layers / 2)], states[states.length - 1]];
-  const hidden = output === "summary" ? onnx.op("Concat", [middle, last], { axis: -1 }) : last;
-  onnx.output("output", output === "logits" ? writeClassifier(onnx, transformer, hidden) : hidden);
+  const names = statesRead(states, output).map((state, at) => {
+    onnx.output(`state${at}`, output === "logits" ? writeClassifier(onnx, transformer, state) : state);
+    return `state${at}`;
+  });
   const session = await openSession(onnx.toBytes(), options);
 
   return {
     maxTokens: tokenLimit(config),
+    batches: (sequences) => batchesOfOneLength(sequences, options),
     async run(sequences) {
       const dims = [sequences.length, sequences[0].ids.length, width];
       const tables = Object.entries(architectureOf(config).embeddingRows(config, sequences));
       const feeds = tables.map(([table, rows]) => [table, { ...takeRows(weights[table], rows), dims }]);
-      const { output: result } = await session.run(Object.fromEntries(feeds));
-      return { data: result.data, width: result.dims[2] };
+      const results = await session.run(Object.fromEntries(feeds));
+      return bySequence(names.map((name) => results[name]));
     },
     close: session.close,
   };
