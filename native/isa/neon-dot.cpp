@@ -2,12 +2,17 @@
 #define ISA_LAYERS kNeonDotLayers
 #define ISA_NAME "neon-dot"
 #define ISA_LANES 4
-// In assembly, as GCC and Clang have no common way to switch the intrinsic on for a part of a file.
-#define ISA_DOT(sums, x, w)                                                                    \
-  ({                                                                                           \
-    Ints added = sums;                                                                         \
-    asm(".arch armv8.2-a+dotprod\nsdot %0.4s, %1.16b, %2.16b" : "+w"(added) : "w"(x), "w"(w)); \
-    added;                                                                                     \
+#ifdef __clang__
+#define ISA_TARGET "dotprod"
+#else
+#define ISA_TARGET "arch=armv8.2-a+dotprod"
+#endif
+// Clang 14 declares the intrinsic only where the whole file may use it.
+#define ISA_DOT(sums, x, w)                                           \
+  ({                                                                  \
+    Ints added = sums;                                                \
+    asm("sdot %0.4s, %1.16b, %2.16b" : "+w"(added) : "w"(x), "w"(w)); \
+    added;                                                            \
   })
 #include "compile.h"
 #endif

@@ -71,6 +71,8 @@ async function run({ backend, json, out, chart, ...options }: Options): Promise<
   const { diagnose } = await import("../engine/index.js");
   const { writeAtomically } = await import("../posts/atomic.js");
 
+  const { checkWritable } = await import("../posts/output/write.js");
+  for (const file of [out, chart]) if (file) await checkWritable(file);
   const backends = options.backends ?? backend;
   const { native, webgpu } = await diagnose();
   const results: BenchResult[] = [];

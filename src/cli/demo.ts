@@ -34,6 +34,7 @@ async function writeReport(rows: Prediction[], out: string): Promise<void> {
 
 async function run({ out, ...options }: RunOptions & { out: string }): Promise<void> {
   const { evaluate, train } = await import("../index.js");
+  await (await import("../posts/output/write.js")).checkWritable(out);
   console.log("Training on a small sample of model-written, model-labelled posts, then labelling others like them.\n");
   const [claims, rows] = await withReporting(async (reporting) => {
     const model = await train(sample("train"), { ...options, ...reporting, preset: "fast", keepText: true });

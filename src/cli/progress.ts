@@ -59,7 +59,7 @@ export function startProgress(label: string, unit: string, resumedAt = 0): Progr
       stderr.write(stderr.isTTY ? CLEAR_LINE + line.slice(0, (stderr.columns || 80) - 1) : `${line}\n`);
     },
     finish() {
-      const taken = `${label}: ${formatCount(count)} ${unit} in ${formatDuration(seconds())}`;
+      const taken = `${label}: ${formatCount(count)} ${count === 1 ? unit.replace(/s$/, "") : unit} in ${formatDuration(seconds())}`;
       note([taken, `${formatCount(rate())} ${unit}/s`, lastDetail].filter(Boolean).join(", "));
     },
   };

@@ -27,6 +27,7 @@ export function cached(encoder: Encoder): CachedEncoder {
       const keys = inputs.map(keyOf);
       const found = new Map(keys.map((key) => [key, recent.get(key)]));
       const missing = new Map(keys.flatMap((key, at) => (found.get(key) ? [] : [[key, inputs[at]] as const])));
+      if (missing.size === 0) onDone?.(1);
       const encoded = encoder.encode([...missing.values()], (count) => onDone?.(count / missing.size));
       for (const [at, key] of [...missing.keys()].entries()) {
         const vector = encoded.then((results) => results[at].vector);

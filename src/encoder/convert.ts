@@ -4,7 +4,7 @@ import { createReadStream, existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { writeAtomically } from "../posts/atomic.js";
 import { writeSafetensors } from "../tensor/safetensors.js";
-import { cacheFolder } from "./cache.js";
+import { cacheFolder, checkCacheWritable } from "./cache.js";
 import {
   CONFIG,
   hasOwnGraphs,
@@ -65,7 +65,9 @@ export async function convertedCopy(from: string): Promise<string> {
     (found) => found && [found.ino, found.size, found.mtimeMs, found.ctimeMs],
   );
   const to = join(cacheFolder(), "converted", hash("sha256", JSON.stringify([from, stamps])).slice(0, 24));
-  if ((await weightsFile(to)) || !(await convertSettings(from, to))) return to;
+  if (await weightsFile(to)) return to;
+  await checkCacheWritable(join(to, CONFIG));
+  if (!(await convertSettings(from, to))) return to;
   // The weights come last, so a folder that has them is complete.
   const ours = await hasOwnGraphs(to);
   if (ours && (await copy(SAFETENSORS, from, to))) return to;

@@ -8,10 +8,10 @@ import { evenPieces } from "../tensor/lists.js";
 import { disableTelemetry, isInstalled, RUNTIME_REMEDY, TRANSFORMERS } from "../tensor/runtime.js";
 import { lengthOf } from "./batches.js";
 import { SAFETENSORS, weightsFile } from "./files.js";
+import { loadForEncoding } from "./load.js";
 import { locateEncoder } from "./locate.js";
-import { precisionOn, quantised } from "./quantise.js";
+import { precisionOn } from "./quantise.js";
 import { stored } from "./stored.js";
-import { loadTransformer } from "./transformer.js";
 import type { Encoded, EncoderInput, OnProgress, Precision, RunOptions } from "./types.js";
 import type { WorkerReply, WorkerSetup } from "./worker.js";
 
@@ -44,18 +44,18 @@ export interface Encoder {
 export async function openEncoder(source: string, options: EncoderOptions = {}): Promise<Encoder> {
   const { output = "mean", maxTokens = 256, layer, device = "cpu", threads = availableParallelism() } = options;
   const folder = await locateEncoder(source, options.onProgress);
-  const transformer =
-    (await weightsFile(folder)) === SAFETENSORS ? await loadTransformer(folder, SharedArrayBuffer) : undefined;
-  if (!transformer && !isInstalled(TRANSFORMERS)) {
+  const isOurs = (await weightsFile(folder)) === SAFETENSORS;
+  if (!isOurs && !isInstalled(TRANSFORMERS)) {
     throw new BackendError(`${source} runs from ONNX, which needs ${TRANSFORMERS}. ${RUNTIME_REMEDY}`);
   }
-  const precision = transformer ? precisionOn(device, options.precision) : "float32";
+  const precision = isOurs ? precisionOn(device, options.precision) : "float32";
   const workers = device === "gpu" ? 1 : Math.min(threads, MOST_WORKERS[precision]);
   const run = { output, maxTokens, layer, device, precision, threads: Math.floor(threads / workers) };
   disableTelemetry();
-  const setup: WorkerSetup = { folder, transformer, options: run };
-  if (transformer && precision === "int8") setup.transformer = await quantised(transformer);
-  const weightBytes = transformer ? (await stat(join(folder, SAFETENSORS))).size : 0;
+  const setup: WorkerSetup = { folder, options: run };
+  let closeFile: (() => void) | undefined;
+  if (isOurs) [setup.transformer, closeFile] = await loadForEncoding(folder, precision);
+  const weightBytes = isOurs ? (await stat(join(folder, SAFETENSORS))).size : 0;
   let closed = false;
   const pool = new Piscina<EncoderInput[], WorkerReply>({
     filename: WORKER,
@@ -97,6 +97,8 @@ export async function openEncoder(source: string, options: EncoderOptions = {}):
       await pool.close({ force: true });
       // A timer of Piscina's holds a closed pool for 30 s, and would hold the weights with it.
       setup.transformer = undefined;
+      closeFile?.();
+      closeFile = undefined;
       // V8 does not count shared memory, and would let many encoders' weights wait for a collection. It counts this
       // buffer, which is never touched and so takes no pages.
       new ArrayBuffer(weightBytes);

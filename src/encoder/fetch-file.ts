@@ -3,6 +3,7 @@ import { getProxyForUrl } from "proxy-from-env";
 import { fetch, ProxyAgent, type Response } from "undici";
 import { InputError, ResourceError } from "../engine/errors.js";
 import { writeAtomically } from "../posts/atomic.js";
+import { checkCacheWritable } from "./cache.js";
 import type { OnProgress } from "./types.js";
 
 const NOT_THE_FILE = /^(version https:\/\/git-lfs|\s*<(!doctype|html))/i;
@@ -46,6 +47,7 @@ async function* checkedBody(response: Response, { of, expected, onProgress }: Do
 /** Fetches one file, whole or not at all, through the environment's proxy. Gives the HTTP status. */
 export async function fetchFile(download: Download): Promise<number> {
   const { url, path, file, of, remedy, token, tolerated } = download;
+  await checkCacheWritable(path);
   try {
     const proxy = getProxyForUrl(url);
     const headers: Record<string, string> = token ? { authorization: `Bearer ${token}` } : {};

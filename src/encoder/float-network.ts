@@ -1,7 +1,7 @@
 // An architecture's steps as an ONNX graph with the weights inside it, for sequences × tokens × width.
 import { ANY, OnnxWriter } from "../tensor/onnx.js";
 import { openSession } from "../tensor/runtime.js";
-import { takeRows, type Weights } from "../tensor/tensor.js";
+import type { Weights } from "../tensor/tensor.js";
 import {
   type Attention,
   attentionScale,
@@ -12,6 +12,7 @@ import {
 } from "./architectures/architecture.js";
 import { DISTANCES, DISTANCES_NORM, distanceRows, mirroredOrder, skewing } from "./architectures/deberta.js";
 import { architectureOf } from "./architectures/index.js";
+import { embeddingsOf } from "./load.js";
 import { batchesOfOneLength, bySequence, type Network } from "./network.js";
 import { extentOf, statesRead } from "./outputs.js";
 import { type Transformer, tokenLimit } from "./transformer.js";
@@ -126,7 +127,7 @@ export async function openFloatNetwork(transformer: Transformer, options: RunOpt
     async run(sequences) {
       const dims = [sequences.length, sequences[0].ids.length, width];
       const tables = Object.entries(architectureOf(config).embeddingRows(config, sequences));
-      const feeds = tables.map(([table, rows]) => [table, { ...takeRows(weights[table], rows), dims }]);
+      const feeds = tables.map(([table, rows]) => [table, { ...embeddingsOf(weights[table], rows), dims }]);
       const results = await session.run(Object.fromEntries(feeds));
       return bySequence(names.map((name) => results[name]));
     },

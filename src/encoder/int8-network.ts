@@ -5,6 +5,7 @@ import { type Tensor, takeRows } from "../tensor/tensor.js";
 import { type Attention, attentionScale, CLASSIFIER, type Steps } from "./architectures/architecture.js";
 import { DISTANCES, DISTANCES_NORM, distanceRows, mirroredOrder } from "./architectures/deberta.js";
 import { architectureOf } from "./architectures/index.js";
+import { embeddingsOf } from "./load.js";
 import { type Network, TOKENS_PER_RUN } from "./network.js";
 import { extentOf, statesRead } from "./outputs.js";
 import { firstRows, lastRows, rotatedRows } from "./packing.js";
@@ -67,7 +68,7 @@ export function openInt8Network(transformer: Transformer, options: RunOptions): 
     const [picks, lengths] = [architecture.embeddingRows(config, sequences), Uint32Array.from(sizes)];
     const [heads, tokens] = [config.num_attention_heads, total(sizes)];
     return {
-      rows: (table) => takeRows(weights[table], picks[table], matrix(table, tokens, weights[table].dims[1])),
+      rows: (table) => embeddingsOf(weights[table], picks[table], matrix(table, tokens, weights[table].dims[1])),
       embed: normalise,
       pick: (x, end) => takeRows(x, (end === "first" ? firstRows : lastRows)(sizes)),
       rotate: (x) => takeRows(x, rotatedRows(sizes)),

@@ -1,6 +1,6 @@
-import { setImmediate } from "node:timers/promises";
 import { type Layers, nativeLayers } from "../engine/native/addon.js";
 import type { Device } from "../tensor/runtime.js";
+import type { Tensor } from "../tensor/tensor.js";
 import type { Transformer } from "./transformer.js";
 import type { Precision } from "./types.js";
 
@@ -9,19 +9,24 @@ export function precisionOn(device: Device, wanted: Precision = "int8"): Precisi
   return device === "cpu" && nativeLayers() ? wanted : "float32";
 }
 
+const layerOf = (name: string): string => name.replace(/\.weight$/, "");
+
+/** Whether it is a linear layer's. */
+export function isMatrix(name: string, weights: Record<string, Pick<Tensor, "dims">>): boolean {
+  return weights[name].dims.length === 2 && `${layerOf(name)}.bias` in weights;
+}
+
 /** The same model with each linear layer's matrix in int8, in memory that threads share. */
 export async function quantised(
   { config, weights }: Transformer,
-  layers = nativeLayers() as Layers,
+  matrixOf = async (name: string): Promise<Tensor> => weights[name],
 ): Promise<Transformer> {
-  const [kept, matrices] = [{ ...weights }, {} as Record<string, Uint8Array>];
-  for (const [name, weight] of Object.entries(weights)) {
-    const layer = name.replace(/\.weight$/, "");
-    if (weight.dims.length !== 2 || !weights[`${layer}.bias`]) continue;
-    matrices[layer] = new Uint8Array(new SharedArrayBuffer(layers.packedBytes(weight.dims[0], weight.dims[1])));
-    layers.pack(weight, weights[`${layer}.bias`].data, matrices[layer]);
+  const [layers, kept, matrices] = [nativeLayers() as Layers, { ...weights }, {} as Record<string, Uint8Array>];
+  for (const name of Object.keys(weights).filter((one) => isMatrix(one, weights))) {
+    const [layer, matrix] = [layerOf(name), await matrixOf(name)];
+    matrices[layer] = new Uint8Array(new SharedArrayBuffer(layers.packedBytes(matrix.dims[0], matrix.dims[1])));
+    layers.pack(matrix, weights[`${layer}.bias`].data, matrices[layer]);
     delete kept[name];
-    await setImmediate();
   }
   return { config, weights: kept, packed: { instructionSet: layers.instructionSet, matrices } };
 }

@@ -4,8 +4,9 @@ import { Tokenizer } from "@huggingface/tokenizers";
 import { readJson, TOKENIZER, TOKENIZER_CONFIG } from "./files.js";
 import type { EncoderInput, Tokens } from "./types.js";
 
-/** Text past this many characters for each token allowed is never read, so a huge post costs no more than a long one. */
-const CHARACTERS_PER_TOKEN = 32;
+/** Text past the most characters for each token allowed is never read, so a huge post costs no more than a long one. */
+const CHARACTERS_PER_TOKEN = { usual: 7, most: 32 };
+const SPARE_TOKENS = 32;
 
 export type Tokenize = (input: EncoderInput) => Tokens;
 
@@ -16,7 +17,12 @@ export type Tokenize = (input: EncoderInput) => Tokens;
 export async function loadTokenizer(folder: string, maxTokens: number): Promise<Tokenize> {
   const config = existsSync(join(folder, TOKENIZER_CONFIG)) ? await readJson<object>(folder, TOKENIZER_CONFIG) : {};
   const tokenizer = new Tokenizer(await readJson<object>(folder, TOKENIZER), config);
-  const split = (text: string): string[] => tokenizer.tokenize(text.slice(0, maxTokens * CHARACTERS_PER_TOKEN));
+  function split(text: string): string[] {
+    const start = tokenizer.tokenize(text.slice(0, maxTokens * CHARACTERS_PER_TOKEN.usual));
+    // A cut changes only the last few tokens before it.
+    const isEnough = text.length <= maxTokens * CHARACTERS_PER_TOKEN.usual || start.length > maxTokens + SPARE_TOKENS;
+    return isEnough ? start : tokenizer.tokenize(text.slice(0, maxTokens * CHARACTERS_PER_TOKEN.most));
+  }
   const wrap = (first: string[], second: string[] | null): { tokens: string[]; token_type_ids?: number[] } =>
     tokenizer.post_processor?.post_process(first, second, true) ?? { tokens: [...first, ...(second ?? [])] };
   const unknownId = tokenizer.model?.unk_token_id ?? 0;

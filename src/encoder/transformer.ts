@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { InputError } from "../engine/errors.js";
-import { type Memory, readSafetensors } from "../tensor/safetensors.js";
+import { type OpenSafetensors, openSafetensors, readTensors } from "../tensor/safetensors.js";
 import type { Weights } from "../tensor/tensor.js";
 import { CLASSIFIER, type Config, type RawConfig, type Steps } from "./architectures/architecture.js";
 import { DISTANCES, DISTANCES_NORM } from "./architectures/deberta.js";
@@ -42,16 +42,27 @@ export async function readConfig(folder: string): Promise<Config> {
   return architectureOf(raw).configOf(raw);
 }
 
-export async function loadTransformer(folder: string, memory?: Memory): Promise<Transformer> {
+/** The weights that the model uses, under our names for them, not yet read. */
+export async function openWeights(folder: string): Promise<Omit<OpenSafetensors, "metadata"> & { config: Config }> {
   const [config, path] = [await readConfig(folder), join(folder, SAFETENSORS)];
-  const { standardName } = architectureOf(config);
-  const inFile = Object.entries((await readSafetensors(path, memory)).weights);
-  const found = new Map(inFile.map(([name, tensor]) => [standardName(name), tensor]));
-  const needed = weightNames(config);
+  const [{ standardName }, needed, { tensors, close }] = [
+    architectureOf(config),
+    weightNames(config),
+    openSafetensors(path),
+  ];
+  const found = new Map(Object.entries(tensors).map(([name, tensor]) => [standardName(name), tensor]));
   const missing = needed.find((name) => !found.has(name));
-  if (missing) throw new InputError(`${path} lacks ${missing}, which ${CONFIG} calls for. Use the files of one model.`);
+  if (missing) {
+    close();
+    throw new InputError(`${path} lacks ${missing}, which ${CONFIG} calls for. Use the files of one model.`);
+  }
   const kept = new Set([...needed, ...partsOf(CLASSIFIER.dense, CLASSIFIER.output)]);
-  return { config, weights: Object.fromEntries([...found].filter(([name]) => kept.has(name))) };
+  return { config, tensors: Object.fromEntries([...found].filter(([name]) => kept.has(name))), close };
+}
+
+export async function loadTransformer(folder: string): Promise<Transformer> {
+  const { config, tensors, close } = await openWeights(folder);
+  return { config, weights: await readTensors(tensors).finally(close) };
 }
 
 export function tokenLimit(config: Config): number {

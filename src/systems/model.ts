@@ -1,15 +1,16 @@
 import { cp } from "node:fs/promises";
-import { basename, resolve } from "node:path";
+import { basename, join, resolve } from "node:path";
 import type { Precision } from "../encoder/types.js";
 import { InputError } from "../engine/errors.js";
 import type { Task } from "../evaluation/tasks.js";
 import { checkOptions, checkPath } from "../posts/arguments.js";
 import { checkConflicts } from "../posts/checks.js";
+import { checkWritable } from "../posts/output/write.js";
 import { collect } from "../posts/read.js";
 import { annotator } from "./annotate.js";
 import { postHash } from "./hash.js";
 import { labelledPosts, type PostSource } from "./input.js";
-import { type ModelInfo, readModelInfo } from "./manifest.js";
+import { GRAPHS, type ModelInfo, readModelInfo } from "./manifest.js";
 import { finishReplacing, writeModelFolder } from "./model-folder.js";
 import { SYSTEMS } from "./names.js";
 import { NLI_ENCODER } from "./nli/labels.js";
@@ -78,6 +79,7 @@ function toModel(scorer: Scorer, name: string, runtime: Runtime, home?: Home): M
       const options = withDefaults<LearnOptions>(given);
       if (!scorer.learn)
         throw new InputError("This model has no graphs to add posts to. Train one with --system lacrscore.");
+      if (home) await checkWritable(join(home.folder, GRAPHS));
       if (options.predicted) return scorer.learn(await model.predict(source, options), true);
       const posts = await labelledPosts(source, options, model.claims);
       const conflicts = checkConflicts(posts);

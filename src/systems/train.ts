@@ -4,6 +4,7 @@ import { InputError } from "../engine/errors.js";
 import { labelOf } from "../evaluation/tasks.js";
 import { checkOptions } from "../posts/arguments.js";
 import { checkConflicts, checkOverlap } from "../posts/checks.js";
+import { checkWritable } from "../posts/output/write.js";
 import { temporaryFolder } from "../posts/spool.js";
 import { type InputOptions, labelledPosts, nameOf, type PostSource, withClaimsRead } from "./input.js";
 import { writeModelInfo } from "./manifest.js";
@@ -49,6 +50,7 @@ async function readData(
 export async function train(source: PostSource, options: TrainOptions = {}): Promise<Model> {
   checkOptions(options);
   const settings = suitedSettings(options);
+  if (options.checkpoints !== undefined) await checkWritable(join(options.checkpoints, "new"));
   const data = await readData(source, options, settings);
   const [runtime, system] = await Promise.all([resolveRuntime(options), SYSTEMS[settings.system]()]);
   const temporary = options.out === undefined ? await temporaryFolder() : undefined;

@@ -1,10 +1,13 @@
 // The format is a header's length, the header as JSON, then raw little-endian numbers.
-import { open } from "node:fs/promises";
+import { closeSync, fstatSync, openSync, read, readSync } from "node:fs";
+import { promisify } from "node:util";
 import { InputError } from "../engine/errors.js";
 import { writeAtomically } from "../posts/atomic.js";
 import { bytesOf, sizeOf, type Tensor, type Weights } from "./tensor.js";
 
 const LENGTH_BYTES = 8;
+/** One read stops short of 2 GB. */
+const MOST_READ = 2 ** 30;
 
 interface Entry {
   dtype: string;
@@ -47,40 +50,101 @@ export const TYPES: Record<string, [size: number, read: (bytes: ArrayBuffer) => 
   BOOL: [1, (bytes) => new Uint8Array(bytes)],
 };
 
-export type Memory = new (bytes: number) => ArrayBufferLike;
+/** A tensor's place in an open file. It is plain data, so that it can pass to a worker. */
+export interface StoredTensor {
+  file: { path: string; descriptor: number; changed: number };
+  dtype: string;
+  dims: number[];
+  start: number;
+}
 
-/** Reads every tensor as float32. Threads can share a `SharedArrayBuffer`, but no session takes one. */
-export async function readSafetensors(path: string, memory: Memory = ArrayBuffer): Promise<Safetensors> {
-  const file = await open(path);
-  const { size } = await file.stat();
-  const read = async (target: Uint8Array, position: number): Promise<void> => {
-    const { bytesRead } = await file.read(target, 0, target.length, position);
-    if (bytesRead < target.length) throw new Error("it ends early");
-  };
+export interface OpenSafetensors {
+  tensors: Record<string, StoredTensor>;
+  metadata: Safetensors["metadata"];
+  close(): void;
+}
+
+function damaged(path: string, cause: Error): InputError {
+  return new InputError(`${path} is damaged: ${cause.message}. Replace it with a whole copy.`, { cause });
+}
+
+/** Reads the header, and checks that the file holds all that it lists. */
+export function openSafetensors(path: string): OpenSafetensors {
+  const descriptor = openSync(path, "r");
+  const close = (): void => closeSync(descriptor);
   try {
-    const prefix = Buffer.alloc(LENGTH_BYTES);
-    await read(prefix, 0);
-    if (prefix.readBigUInt64LE() > size) throw new Error("it has no header, as with a Git LFS pointer");
-    const header = Buffer.alloc(Number(prefix.readBigUInt64LE()));
-    await read(header, LENGTH_BYTES);
-    const { __metadata__: metadata = {}, ...entries } = JSON.parse(header.toString());
-    const tensors = Object.entries<Entry>(entries).map(async ([name, { dtype, shape, data_offsets: offsets }]) => {
-      if (!Object.hasOwn(TYPES, dtype)) throw new Error(`${name} is of type ${dtype}, which cannot be read`);
-      const [numberSize, numbersIn] = TYPES[dtype];
-      const length = sizeOf(shape) * numberSize;
-      if (length !== offsets[1] - offsets[0] || length > size) throw new Error(`${name} does not fit its shape`);
-      const data = new Float32Array(new memory(sizeOf(shape) * 4));
-      const other = dtype === "F32" ? undefined : new Uint8Array(length);
-      await read(other ?? bytesOf(data), LENGTH_BYTES + header.length + offsets[0]);
-      if (other) data.set(numbersIn(other.buffer));
-      return [name, { data, dims: shape }];
-    });
-    return { weights: Object.fromEntries(await Promise.all(tensors)), metadata };
+    const { size, mtimeMs: changed } = fstatSync(descriptor);
+    const bytesAt = (position: number, length: number): Buffer => {
+      const bytes = Buffer.alloc(length);
+      if (readSync(descriptor, bytes, 0, length, position) < length) throw new Error("it ends early");
+      return bytes;
+    };
+    const headerBytes = Number(bytesAt(0, LENGTH_BYTES).readBigUInt64LE());
+    if (headerBytes > size) throw new Error("it has no header, as with a Git LFS pointer");
+    const { __metadata__: metadata = {}, ...entries } = JSON.parse(bytesAt(LENGTH_BYTES, headerBytes).toString());
+    const tensors = Object.entries<Entry>(entries).map(
+      ([
+        name,
+        {
+          dtype,
+          shape: dims,
+          data_offsets: [from, to],
+        },
+      ]) => {
+        if (!Object.hasOwn(TYPES, dtype)) throw new Error(`${name} is of type ${dtype}, which cannot be read`);
+        if (!(from >= 0) || sizeOf(dims) * TYPES[dtype][0] !== to - from)
+          throw new Error(`${name} does not fit its shape`);
+        if (LENGTH_BYTES + headerBytes + to > size) throw new Error("it ends early");
+        return [name, { file: { path, descriptor, changed }, dtype, dims, start: LENGTH_BYTES + headerBytes + from }];
+      },
+    );
+    return { tensors: Object.fromEntries(tensors), metadata, close };
   } catch (cause) {
-    throw new InputError(`${path} is damaged: ${(cause as Error).message}. Replace it with a whole copy.`, { cause });
-  } finally {
-    await file.close();
+    close();
+    throw damaged(path, cause as Error);
   }
+}
+
+/** Where the bytes for the numbers of `into` go, and what turns them into those numbers once they are read. */
+function landing({ file, dtype }: StoredTensor, into: Float32Array): [bytes: Uint8Array, finish: () => void] {
+  const [size, numbersIn] = TYPES[dtype];
+  const bytes = dtype === "F32" ? bytesOf(into) : new Uint8Array(into.length * size);
+  const finish = (): void => {
+    if (fstatSync(file.descriptor).mtimeMs !== file.changed)
+      throw new InputError(`${file.path} was written over while it was in use. Load it again.`);
+    if (dtype !== "F32") into.set(numbersIn(bytes.buffer as ArrayBuffer));
+  };
+  return [bytes, finish];
+}
+
+/** As float32. */
+export async function readTensor(
+  stored: StoredTensor,
+  data: Float32Array = new Float32Array(sizeOf(stored.dims)),
+): Promise<Tensor> {
+  const [bytes, finish] = landing(stored, data);
+  for (let at = 0; at < bytes.length; at += MOST_READ)
+    await promisify(read)(stored.file.descriptor, bytes, at, Math.min(MOST_READ, bytes.length - at), stored.start + at);
+  finish();
+  return { data, dims: stored.dims };
+}
+
+export function readRow(stored: StoredTensor, row: number, into: Float32Array): void {
+  const [bytes, finish] = landing(stored, into);
+  readSync(stored.file.descriptor, bytes, 0, bytes.length, stored.start + row * bytes.length);
+  finish();
+}
+
+export async function readTensors(tensors: OpenSafetensors["tensors"]): Promise<Weights> {
+  const weights: [string, Tensor][] = [];
+  for (const [name, stored] of Object.entries(tensors)) weights.push([name, await readTensor(stored)]);
+  return Object.fromEntries(weights);
+}
+
+/** Reads every tensor as float32. */
+export async function readSafetensors(path: string): Promise<Safetensors> {
+  const { tensors, metadata, close } = openSafetensors(path);
+  return { weights: await readTensors(tensors).finally(close), metadata };
 }
 
 /** Writes the file whole or not at all. */

@@ -46,10 +46,21 @@ export function addInto(sum: Float32Array, term: Float32Array, factor = 1): void
   for (let i = 0; i < sum.length; i++) sum[i] += term[i] * factor;
 }
 
+/** In four sums, so that each addition need not wait for the last. */
 export function dot(a: Float32Array, b: Float32Array): number {
-  let sum = 0;
-  for (let i = 0; i < a.length; i++) sum += a[i] * b[i];
-  return sum;
+  let first = 0,
+    second = 0,
+    third = 0,
+    fourth = 0,
+    i = 0;
+  for (; i + 4 <= a.length; i += 4) {
+    first += a[i] * b[i];
+    second += a[i + 1] * b[i + 1];
+    third += a[i + 2] * b[i + 2];
+    fourth += a[i + 3] * b[i + 3];
+  }
+  for (; i < a.length; i++) first += a[i] * b[i];
+  return first + second + third + fourth;
 }
 
 export function meanOf(rows: readonly Float32Array[]): Float32Array {

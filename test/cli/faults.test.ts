@@ -1,9 +1,9 @@
 // Kills, full disks and second writers end in the right result or a clear message, with nothing lost.
 import { spawnSync } from "node:child_process";
-import { cpSync, mkdirSync, readdirSync, readFileSync, utimesSync, writeFileSync } from "node:fs";
+import { chmodSync, cpSync, mkdirSync, readdirSync, readFileSync, utimesSync, writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
-import { expect, test } from "vitest";
-import { InputError, loadModel, ResourceError, readPosts, train } from "../../src/index.js";
+import { afterAll, describe, expect, test } from "vitest";
+import { InputError, loadModel, ResourceError, readPosts, train, writeRows } from "../../src/index.js";
 import { withLock } from "../../src/posts/lock.js";
 import { writeModelFolder } from "../../src/systems/model-folder.js";
 import { demoFile, scratchPaths, tinyModel } from "../encoder/support.js";
@@ -51,6 +51,86 @@ test("learn, killed at any point, has added all posts or none", async () => {
   const known = (model) => posts.filter(model.wasTrainedOn).length;
   const seen = await killEverywhere("learn", (model) => ["learn", model, demoFile("test")], known);
   expect(seen.join(" ")).toMatch(/^(0 ){3,}(33 )+33$/);
+});
+
+test("predict, killed at any point, leaves the old rows or the new ones, and a second run gives the same", async () => {
+  const many = Array.from({ length: 70 }, (_, at) => ({ ...posts[at % 33], id: String(at) }));
+  const [input, out] = [path("many.jsonl"), path("killed", "rows.jsonl")];
+  await writeRows(input, [many]);
+  await withModel(path("model"), async ({ predictToFile }) => {
+    await predictToFile(input, out);
+    const whole = readFileSync(out, "utf8");
+    const args = [
+      "--import",
+      KILLER,
+      MAIN,
+      "predict",
+      input,
+      "--model",
+      path("model"),
+      "--backend",
+      "js",
+      "--out",
+      out,
+    ];
+    let [at, status] = [0, null];
+    while (status !== 0) {
+      writeFileSync(out, "old");
+      ({ status } = spawnSync(process.execPath, args, { env: { ...process.env, KILL_AT: String(++at) } }));
+      expect([null, 0]).toContain(status);
+      expect(["old", whole]).toContain(readFileSync(out, "utf8"));
+      await predictToFile(input, out);
+      expect(readFileSync(out, "utf8")).toBe(whole);
+      expect(readdirSync(path("killed"))).toEqual(["rows.jsonl"]);
+    }
+    expect(at).toBeGreaterThan(6);
+  });
+});
+
+describe("in a read-only folder", () => {
+  const [model, locked] = [copyOfModel("locked"), (name) => path("locked", name)];
+  for (const name of ["old.csv", "old.html"]) writeFileSync(locked(name), "mine");
+  writeFileSync(path("protected.csv"), "mine", { mode: 0o444 });
+  for (const folder of [model, locked("")]) chmodSync(folder, 0o555);
+  afterAll(() => spawnSync("chmod", ["-R", "u+w", locked("")]));
+
+  /** Permissions do not bind root, until it gives up that right. */
+  function run(args) {
+    const bound = process.getuid() === 0 ? ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"] : [];
+    const [command, ...rest] = [...bound, process.execPath, MAIN, ...args];
+    return spawnSync(command, rest, { encoding: "utf8", env: { ...process.env, STANCEGRAPH_CACHE: locked("cache") } });
+  }
+
+  test("a model still predicts", () => {
+    expect(
+      run(["predict", demoFile("test"), "--model", model])
+        .stdout.trim()
+        .split("\n"),
+    ).toHaveLength(33);
+  });
+
+  test.each([
+    ["a model", ["train", demoFile("train"), "--out", locked("new")]],
+    ["checkpoints", ["train", demoFile("train"), "--out", path("free"), "--checkpoints", locked("kept")]],
+    ["learning", ["learn", model, demoFile("test")]],
+    ["rows", ["search", demoFile("test"), "--claim", "bike", "--method", "bm25", "--out", locked("old.csv")]],
+    ["a protected file", ["prepare", demoFile("test"), "--out", path("protected.csv")]],
+    ["a page", ["report", demoFile("test"), "--out", locked("old.html")]],
+    ["a download", ["train", demoFile("train"), "--out", path("free")]],
+  ])("%s is refused before the work", (_, args) => {
+    const { status, stderr } = run(args);
+    expect(stderr).toMatch(/^error: .* cannot be written.*\n$/);
+    expect(status).toBe(2);
+  });
+});
+
+test("a model whose weights are written over while it is open gives an error, and no wrong rows", async () => {
+  const model = copyOfModel("overwritten");
+  await withModel(model, async ({ predict }) => {
+    const file = `${model}/encoder-1/model.safetensors`;
+    writeFileSync(file, readFileSync(file).reverse());
+    await expect(predict(posts)).rejects.toThrow(/written over/);
+  });
 });
 
 test.each([

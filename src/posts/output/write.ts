@@ -1,5 +1,5 @@
 import { constants, fstatSync } from "node:fs";
-import { access, stat } from "node:fs/promises";
+import { access, realpath, stat } from "node:fs/promises";
 import { dirname, extname, resolve } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { InputError } from "../../engine/errors.js";
@@ -73,6 +73,9 @@ export async function checkWritable(out: string, inputs: WriteOptions["inputs"] 
       throw new InputError(`${out} is an input too, and would be lost. Give --out another name.`);
     }
   }
+  await access(out, constants.W_OK).catch((error) => Promise.reject(unwritable(out, error)));
+  // A file is replaced by a draft from beside it.
+  if (existing.isFile()) await checkFolder(dirname(await realpath(out)), out);
 }
 
 /** The nearest folder that exists has to let us in. */

@@ -1,5 +1,6 @@
 // Fits a head on vectors that do not change, in seconds.
 
+import type { OnProgress } from "../../encoder/types.js";
 import { groupBy } from "../../engine/group-by.js";
 import { postWidth } from "../../engine/link-models.js";
 import { adamW, warmUpThenDecay } from "../../tensor/adamw.js";
@@ -22,6 +23,7 @@ export interface HeadOptions extends Shape {
   /** Gives each claim a projection of its own, on top of the shared one. */
   perClaim: boolean;
   seed: number;
+  onProgress?: OnProgress;
 }
 
 async function descend(
@@ -62,6 +64,7 @@ async function descend(
         weightDecay: 0,
         maxNorm: 1,
       });
+      options.onProgress?.({ task: "Fitting a head", unit: "steps", done: step, total: steps });
     }
   } finally {
     await model.close();

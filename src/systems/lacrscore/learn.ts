@@ -12,12 +12,10 @@ import { encodeAll } from "./reading.js";
 import type { Machinery } from "./scorer.js";
 import type { State, StoredPost, View } from "./state.js";
 
-/** `matrix`, then the rows of `more` from `start` on. */
-function appended(matrix: Tensor, more: Tensor, start: number): Tensor {
-  const [rows, width] = matrix.dims;
-  const grown = zeros(rows + more.dims[0] - start, width);
+function appended(matrix: Tensor, more: Tensor): Tensor {
+  const grown = zeros(matrix.dims[0] + more.dims[0], matrix.dims[1]);
   grown.data.set(matrix.data);
-  grown.data.set(more.data.subarray(start * width), rows * width);
+  grown.data.set(more.data, matrix.data.length);
   return grown;
 }
 
@@ -63,24 +61,19 @@ export async function learnPosts(
       ...textOf(post),
     };
   });
-  const numbered = fresh.map(([, { text }], at) => ({ text, claim: added[at].claim }));
+  const queries = fresh.map(([, { text }], at) => ({ text, claim: claims[added[at].claim] }));
   const views: View[] = [];
   for (const [at, view] of state.views.entries()) {
     const vectors = await encodeAll(
       encoders[at],
       view.kind,
-      claims,
-      numbered,
+      newClaims,
+      queries,
       `Encoding for view ${at + 1}`,
       onProgress,
     );
-    const { posts, claims: projected } = projectAll(view.head, vectors, numbered);
-    // The claims that the model had keep their numbers to the bit, whatever precision this run has.
-    views.push({
-      ...view,
-      posts: appended(view.posts, posts, 0),
-      claims: appended(view.claims, projected, state.claims.length),
-    });
+    const more = projectAll(view.head, vectors, added);
+    views.push({ ...view, posts: appended(view.posts, more.posts), claims: appended(view.claims, more.claims) });
   }
   const grown = { ...state, claims, posts: [...kept, ...added], views };
   return {

@@ -16,8 +16,18 @@ export interface Relations {
   threshold: number;
 }
 
+/** A post's vector meets many claims as one array, and the projection that they share is made once. */
+const sharedParts = new WeakMap<Weights, WeakMap<Float32Array, Float32Array>>();
+
+function sharedPart(head: Weights, vector: Float32Array): Float32Array {
+  const known = sharedParts.get(head) ?? new WeakMap();
+  const part = known.get(vector) ?? applyDense(vector, head, POST);
+  sharedParts.set(head, known.set(vector, part));
+  return part;
+}
+
 function embedPost(head: Weights, vector: Float32Array, claim: number): Float32Array {
-  const [shared, weights] = [applyDense(vector, head, POST), head[`${OWN}.weight`]];
+  const [shared, weights] = [sharedPart(head, vector), head[`${OWN}.weight`]];
   if (!weights || claim < 0 || claim >= weights.dims[0]) return shared;
   const [own, bias] = [{ data: rowOf(weights, claim), dims: [shared.length] }, rowOf(head[`${OWN}.bias`], claim)];
   return shared.map((value, row) => value + dot(vector, rowOf(own, row)) + bias[row]);
@@ -35,7 +45,10 @@ export function projectAll(
   posts: readonly { claim: number }[],
 ): Record<keyof Vectors, Tensor> {
   const claims = vectors.claims.map((vector) => applyDense(vector, head, CLAIM));
-  return { posts: embedPosts(head, vectors.posts, (at) => posts[at].claim), claims: stack(claims, claims[0].length) };
+  return {
+    posts: embedPosts(head, vectors.posts, (at) => posts[at].claim),
+    claims: stack(claims, head[`${CLAIM}.bias`].dims[0]),
+  };
 }
 
 /** Splits what the claim projection gives. */

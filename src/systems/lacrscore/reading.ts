@@ -31,19 +31,20 @@ export interface Vectors {
   posts: Float32Array[];
 }
 
-/** Encodes the claims, and posts that name theirs by number. */
 export async function encodeAll(
   encoder: CachedEncoder,
   kind: Kind,
   claims: readonly string[],
-  posts: readonly { text: string; claim: number }[],
+  posts: readonly Query[],
   task: string,
   onProgress?: OnProgress,
 ): Promise<Vectors> {
-  const report = (share: number): void =>
-    onProgress?.({ task, unit: "posts", done: Math.floor(share * posts.length), total: posts.length });
-  const inputs = posts.map(({ text, claim }) => inputOf(kind, { text, claim: claims[claim] }));
-  if (posts.length > 0) report(0);
+  const report = (share: number): void => {
+    if (posts.length > 0)
+      onProgress?.({ task, unit: "posts", done: Math.floor(share * posts.length), total: posts.length });
+  };
+  const inputs = posts.map((post) => inputOf(kind, post));
+  report(0);
   const [ofClaims, ofPosts] = await Promise.all([
     encoder.vectors(claims.map((text) => ({ text }))),
     encoder.vectors(inputs, report),

@@ -66,10 +66,17 @@ export async function trainView(plan: ViewPlan, data: Data, folder: string, job:
   const posts = [...data.train, ...data.dev];
   const encoder = await openViewEncoder(kind, folder, runtime);
   const task = `Encoding with ${plan.encoder}`;
-  const vectors = await encodeAll(encoder, kind, data.claims, posts, task, runtime.onProgress).finally(encoder.close);
+  const queries = posts.map(({ text, claim }) => ({ text, claim: data.claims[claim] }));
+  const vectors = await encodeAll(encoder, kind, data.claims, queries, task, runtime.onProgress).finally(encoder.close);
 
   const samples = data.train.map((post, at) => ({ ...post, vector: vectors.posts[at] }));
-  const options = { model: settings.ke, dim: settings.dim, seed: settings.seed, perClaim: !tuning };
+  const options = {
+    model: settings.ke,
+    dim: settings.dim,
+    seed: settings.seed,
+    perClaim: !tuning,
+    onProgress: runtime.onProgress,
+  };
   const head = tuned && kind === "paper" ? tuned.head : await fitHead(samples, vectors.claims, options);
   return {
     view: { kind, head, ...projectAll(head, vectors, posts) },
