@@ -1,4 +1,4 @@
-// How long work takes on each back end, well enough to choose between them. docs/engine.md says how the rates were
+// How long work takes on each back end, well enough to choose between them. docs/method.md says how the rates were
 // measured; `auto` corrects them by what it sees on the machine at hand.
 import { chainPosts, countPosts, type Processor, type SumJob } from "./backend.js";
 import { postWidth } from "./link-models.js";
