@@ -7,7 +7,7 @@ import { addonIfBuilt } from "../engine/native/addon.js";
 import { evenPieces } from "../tensor/lists.js";
 import { disableTelemetry, isInstalled, RUNTIME_REMEDY, TRANSFORMERS } from "../tensor/runtime.js";
 import { lengthOf } from "./batches.js";
-import { SAFETENSORS, weightsFile } from "./files.js";
+import { readTokenizerFiles, SAFETENSORS, weightsFile } from "./files.js";
 import { loadForEncoding } from "./load.js";
 import { locateEncoder } from "./locate.js";
 import { precisionOn } from "./quantise.js";
@@ -52,7 +52,7 @@ export async function openEncoder(source: string, options: EncoderOptions = {}):
   const workers = device === "gpu" ? 1 : Math.min(threads, MOST_WORKERS[precision]);
   const run = { output, maxTokens, layer, device, precision, threads: Math.floor(threads / workers) };
   disableTelemetry();
-  const setup: WorkerSetup = { folder, options: run };
+  const setup: WorkerSetup = { folder, tokenizer: await readTokenizerFiles(folder), options: run };
   let closeFile: (() => void) | undefined;
   if (isOurs) [setup.transformer, closeFile] = await loadForEncoding(folder, precision);
   const weightBytes = isOurs ? (await stat(join(folder, SAFETENSORS))).size : 0;
@@ -96,7 +96,7 @@ export async function openEncoder(source: string, options: EncoderOptions = {}):
       closed = true;
       await pool.close({ force: true });
       // A timer of Piscina's holds a closed pool for 30 s, and would hold the weights with it.
-      setup.transformer = undefined;
+      Object.assign(setup, { transformer: undefined, tokenizer: [] });
       closeFile?.();
       closeFile = undefined;
       // V8 does not count shared memory, and would let many encoders' weights wait for a collection. It counts this

@@ -12,13 +12,36 @@ export const ONNX = "onnx/model.onnx";
 export const ONNX_DATA = "onnx/model.onnx_data";
 export const TOKENIZER_FILES = [TOKENIZER, TOKENIZER_CONFIG];
 
-export async function readJson<T>(folder: string, file: string): Promise<T> {
+export interface JsonFile {
+  path: string;
+  text: string;
+}
+
+function unreadable(path: string, cause: Error): never {
+  throw new InputError(`Cannot read ${path}: ${cause.message}. Replace it with a whole copy.`, { cause });
+}
+
+async function readJsonFile(folder: string, file: string): Promise<JsonFile> {
   const path = join(folder, file);
+  return { path, text: await readFile(path, "utf8").catch((cause) => unreadable(path, cause)) };
+}
+
+export function parseJson<T>({ path, text }: JsonFile): T {
   try {
-    return JSON.parse(await readFile(path, "utf8"));
+    return JSON.parse(text);
   } catch (cause) {
-    throw new InputError(`Cannot read ${path}: ${(cause as Error).message}. Replace it with a whole copy.`, { cause });
+    return unreadable(path, cause as Error);
   }
+}
+
+export async function readJson<T>(folder: string, file: string): Promise<T> {
+  return parseJson(await readJsonFile(folder, file));
+}
+
+/** tokenizer.json and, if there is one, its config. */
+export async function readTokenizerFiles(folder: string): Promise<JsonFile[]> {
+  const files = existsSync(join(folder, TOKENIZER_CONFIG)) ? TOKENIZER_FILES : [TOKENIZER];
+  return Promise.all(files.map((file) => readJsonFile(folder, file)));
 }
 
 /** Whether our own graphs compute this architecture. The others run from their ONNX file. */

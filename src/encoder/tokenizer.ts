@@ -1,7 +1,5 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { Tokenizer } from "@huggingface/tokenizers";
-import { readJson, TOKENIZER, TOKENIZER_CONFIG } from "./files.js";
+import { type JsonFile, parseJson, readTokenizerFiles } from "./files.js";
 import type { EncoderInput, Tokens } from "./types.js";
 
 /** Text past the most characters for each token allowed is never read, so a huge post costs no more than a long one. */
@@ -14,9 +12,9 @@ export type Tokenize = (input: EncoderInput) => Tokens;
  * Tokenizes, trims, and only then adds the special tokens: the library's own truncation drops the closing separator,
  * and it takes a pair with an empty text for a single text.
  */
-export async function loadTokenizer(folder: string, maxTokens: number): Promise<Tokenize> {
-  const config = existsSync(join(folder, TOKENIZER_CONFIG)) ? await readJson<object>(folder, TOKENIZER_CONFIG) : {};
-  const tokenizer = new Tokenizer(await readJson<object>(folder, TOKENIZER), config);
+export function tokenizerOf(files: readonly JsonFile[], maxTokens: number): Tokenize {
+  const [definition, config = {}] = files.map(parseJson<object>);
+  const tokenizer = new Tokenizer(definition, config);
   function split(text: string): string[] {
     const start = tokenizer.tokenize(text.slice(0, maxTokens * CHARACTERS_PER_TOKEN.usual));
     // A cut changes only the last few tokens before it.
@@ -39,4 +37,8 @@ export async function loadTokenizer(folder: string, maxTokens: number): Promise<
       types: types ?? tokens.map(() => 0),
     };
   };
+}
+
+export async function loadTokenizer(folder: string, maxTokens: number): Promise<Tokenize> {
+  return tokenizerOf(await readTokenizerFiles(folder), maxTokens);
 }

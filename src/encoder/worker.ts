@@ -1,7 +1,8 @@
 // A network blocks the thread that runs it, so encoding runs here.
 import { workerData } from "piscina";
+import type { JsonFile } from "./files.js";
 import { type Network, openNetwork, vectorsOf } from "./network.js";
-import { loadTokenizer, type Tokenize } from "./tokenizer.js";
+import { type Tokenize, tokenizerOf } from "./tokenizer.js";
 import type { Transformer } from "./transformer.js";
 import type { Encoded, EncoderInput, RunOptions } from "./types.js";
 
@@ -9,17 +10,19 @@ export interface WorkerSetup {
   folder: string;
   /** Absent where the encoder runs from its ONNX file. */
   transformer?: Transformer;
+  /** Read beforehand: by the time that a worker starts, the folder may hold another model. */
+  tokenizer: JsonFile[];
   options: RunOptions;
 }
 
 /** An error's class does not survive the way to the main thread, so its name travels with it. */
 export type WorkerReply = Encoded[] | { name: string; message: string };
 
-async function start({ folder, transformer, options }: WorkerSetup): Promise<[Network, Tokenize]> {
+async function start({ folder, transformer, tokenizer, options }: WorkerSetup): Promise<[Network, Tokenize]> {
   const network = transformer
     ? await openNetwork(transformer, options)
     : await (await import("./onnx-network.js")).openOnnxNetwork(folder, options);
-  return [network, await loadTokenizer(folder, Math.min(options.maxTokens, network.maxTokens))];
+  return [network, tokenizerOf(tokenizer, Math.min(options.maxTokens, network.maxTokens))];
 }
 
 const setup: WorkerSetup = workerData;

@@ -124,6 +124,15 @@ describe("in a read-only folder", () => {
   });
 });
 
+test("an open model gives its own rows after its folder is replaced", async () => {
+  const model = copyOfModel("replaced");
+  const rows = await withModel(model, ({ predict }) => predict(posts));
+  await withModel(model, async ({ predict }) => {
+    await (await train(posts, { system: "random", out: model })).close();
+    expect(await predict(posts)).toEqual(rows);
+  });
+});
+
 test("a model whose weights are written over while it is open gives an error, and no wrong rows", async () => {
   const model = copyOfModel("overwritten");
   await withModel(model, async ({ predict }) => {

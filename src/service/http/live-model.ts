@@ -11,8 +11,8 @@ import type { Metrics } from "./metrics.js";
 
 /** Polling works on shared folders too, and through a folder's replacement, where a watch does not. */
 const POLL_MS = 250;
-/** Enough to start every encoding thread, each of which reads the folder when it starts. */
-const WARMING = { perThread: 16, most: 64 };
+/** Enough to start every encoding thread, so that no request waits for one. */
+const WARMING = { perThread: 16, most: 512 };
 
 export interface LiveOptions extends RunOptions, AnnotationOptions {
   /** Told the hash of each model that is taken up after the first. */
