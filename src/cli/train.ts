@@ -8,7 +8,8 @@ import { addInputOptions, claimOption, claimsOption } from "./input-options.js";
 import { formatCount, note } from "./progress.js";
 import { addRunOptions, withReporting } from "./tasks.js";
 
-const PRESETS = "fast takes seconds, default minutes, best up to hours; paper is the paper as printed";
+const PRESETS =
+  "on two cores, fast takes seconds, default up to half an hour or so, best twice that; paper is the paper as printed";
 
 /** A score on fewer dev posts than this says nothing. */
 const FEWEST_TO_SCORE = 10;

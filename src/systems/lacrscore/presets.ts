@@ -1,5 +1,6 @@
 import { DEFAULT_ENCODER } from "../../encoder/cache.js";
 import type { FineTuneOptions } from "../../encoder/fine-tune.js";
+import { NLI_ENCODER } from "../nli/labels.js";
 import type { Settings } from "../settings.js";
 
 /** A view is an encoder with its head. A model adds up the scores of its views. */
@@ -12,12 +13,17 @@ export interface ViewPlan {
    * - `paper`: reads them apart, and is tuned together with its head on the margin loss.
    */
   kind: "frozen" | "probe" | "pair" | "paper";
-  /** Absent where the encoder stays as it is. */
-  tuning?: Pick<FineTuneOptions, "epochs" | "rate" | "frozenShare">;
+  /** Absent where the encoder stays as it is. Without a rate, the encoder's size decides. */
+  tuning?: Pick<FineTuneOptions, "epochs" | "frozenShare"> & { rate?: number };
 }
 
 const FROZEN: ViewPlan = { encoder: DEFAULT_ENCODER, kind: "frozen" };
 const TUNED: ViewPlan = {
+  encoder: NLI_ENCODER,
+  kind: "pair",
+  tuning: { epochs: 3, rate: 5e-5, frozenShare: 1 / 3 },
+};
+const SMALL: ViewPlan = {
   encoder: "cross-encoder/nli-deberta-v3-small",
   kind: "pair",
   tuning: { epochs: 3, rate: 8e-5, frozenShare: 1 / 3 },
@@ -32,16 +38,18 @@ const PAPER: ViewPlan = {
 const PRESETS: Record<Settings["preset"], ViewPlan[]> = {
   fast: [FROZEN],
   default: [FROZEN, TUNED],
-  best: [FROZEN, TUNED, LARGE],
+  best: [FROZEN, TUNED, SMALL, LARGE],
   paper: [PAPER],
 };
 
 export function viewPlans({ preset, encoder, epochs }: Settings): ViewPlan[] {
-  return PRESETS[preset].map((plan, at, plans) => ({
-    ...plan,
-    encoder: (at === plans.length - 1 && encoder) || plan.encoder,
-    tuning: plan.tuning && { ...plan.tuning, epochs: epochs ?? plan.tuning.epochs },
-  }));
+  return PRESETS[preset].map((plan, at, plans) => {
+    const other = at === plans.length - 1 && encoder !== plan.encoder ? encoder : undefined;
+    // The paper's rate is part of the paper. Ours suit their own encoders.
+    const rate = other && plan.kind !== "paper" ? undefined : plan.tuning?.rate;
+    const tuning = plan.tuning && { ...plan.tuning, epochs: epochs ?? plan.tuning.epochs, rate };
+    return { ...plan, encoder: other ?? plan.encoder, tuning };
+  });
 }
 
 /** On fewer dev posts than this, the choice of L is luck, and a long chain can cost half the score. */

@@ -3,11 +3,12 @@ import { encoderDigest } from "../../encoder/digest.js";
 import { copyEncoder } from "../../encoder/files.js";
 import { type FineTuned, fineTune, type Objective } from "../../encoder/fine-tune.js";
 import { locateEncoder } from "../../encoder/locate.js";
-import type { Transformer } from "../../encoder/transformer.js";
+import { readConfig, type Transformer } from "../../encoder/transformer.js";
 import type { Precision } from "../../encoder/types.js";
 import { hashOf } from "../hash.js";
 import type { TrainingJob } from "../system.js";
 import { stanceObjective } from "../tuned/classifier.js";
+import { rateFor } from "../tuned/recipes.js";
 import { fitHead } from "./fit-head.js";
 import { marginObjective } from "./margin-objective.js";
 import type { ViewPlan } from "./presets.js";
@@ -52,7 +53,18 @@ async function tune(
     hashOf([plan, await encoderDigest(base), data, seed, runtime.device, plan.kind === "paper" && [model, dim]]),
   );
   const task = `Tuning ${plan.encoder}`;
-  return fineTune({ ...runtime, ...plan.tuning, base, folder, objective, seed, task, maxTokens: TUNED.maxTokens });
+  const rate = plan.tuning.rate ?? rateFor(await readConfig(base));
+  return fineTune({
+    ...runtime,
+    ...plan.tuning,
+    rate,
+    base,
+    folder,
+    objective,
+    seed,
+    task,
+    maxTokens: TUNED.maxTokens,
+  });
 }
 
 /** Tunes the view's encoder if it is to be, puts it in `folder`, fits its head, and embeds train then dev. */
