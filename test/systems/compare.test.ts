@@ -19,7 +19,7 @@ const [trainPosts, testPosts] = await Promise.all([readPosts(demoFile("train")),
 const QUICK = { encoder: tinyModel("bert"), epochs: 1, threads: 1, device: "cpu" } as const;
 const SLOW = 120_000;
 
-/** Also gives the runs that were started, and the tasks that had steps to take. */
+/** Also gives the runs that were started, and the tunings that had steps to take. */
 async function watched(work: string, options: Partial<CompareOptions>, posts = trainPosts) {
   const [started, tunings] = [[] as string[], [] as string[]];
   const result = await compare(posts, {
@@ -28,7 +28,7 @@ async function watched(work: string, options: Partial<CompareOptions>, posts = t
     test: testPosts,
     work: path(work),
     onRun: (message) => message.startsWith("Run") && started.push(message),
-    onProgress: ({ task, unit, done }) => unit === "steps" && done === 1 && tunings.push(task),
+    onProgress: ({ task, done }) => task.startsWith("Tuning") && done === 1 && tunings.push(task),
     ...options,
   });
   return { ...result, started, tunings };
@@ -143,7 +143,7 @@ test("nli takes the shared encoder only if that is for inference, and runs once 
   // The refusal of the second entry spares the run of the first.
   const onWarning = (message: string) => warnings.push(message);
   await expect(watched("nli", { systems: "nli,les-gat", encoder, onWarning })).rejects.toThrow(/--parses/);
-  expect(warnings).toEqual([expect.stringMatching(/so nli uses cross-encoder/)]);
+  expect(warnings).toEqual([expect.stringMatching(/so nli uses \S+DeBERTa/)]);
 });
 
 test("premises are compared by their own labels, by the systems that can", async () => {
