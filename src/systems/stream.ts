@@ -10,6 +10,8 @@ import type { Evidence, Scorer, Verdict } from "./system.js";
 
 /** Chunks grow or shrink to take a second or two: long enough to fill batches, short enough to lose little to a kill. */
 const CHUNK = { least: 64, most: 32_768, quickMs: 1000, slowMs: 4000 };
+/** In a chunk. Each holds a vector of several kilobytes, however many claims it meets. */
+const MOST_TEXTS = 2048;
 
 /** A premise model gives the three `premise` columns in place of `stance`, `probabilities` and `model`. */
 export interface Prediction extends Row {
@@ -42,12 +44,14 @@ function toPrediction(post: ClaimedPost, given: Verdict, task?: Task): Predictio
   return toRow(post, { ...verdict, ...(evidence && { evidence }), ...columns }) as Prediction;
 }
 
-async function* chunksOf<T>(items: AsyncIterable<T>, size: () => number): AsyncGenerator<T[]> {
-  let chunk: T[] = [];
-  for await (const item of items) {
-    if (chunk.push(item) < size()) continue;
+async function* chunksOf(pairs: AsyncIterable<ClaimedPost>, size: () => number): AsyncGenerator<ClaimedPost[]> {
+  let [chunk, texts] = [[] as ClaimedPost[], 0];
+  for await (const pair of pairs) {
+    if (pair.text !== chunk.at(-1)?.text) texts++;
+    chunk.push(pair);
+    if (size() === Infinity || (chunk.length < size() && texts < MOST_TEXTS)) continue;
     yield chunk;
-    chunk = [];
+    [chunk, texts] = [[], 0];
   }
   if (chunk.length > 0) yield chunk;
 }
