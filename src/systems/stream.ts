@@ -44,12 +44,14 @@ function toPrediction(post: ClaimedPost, given: Verdict, task?: Task): Predictio
   return toRow(post, { ...verdict, ...(evidence && { evidence }), ...columns }) as Prediction;
 }
 
-async function* chunksOf(pairs: AsyncIterable<ClaimedPost>, size: () => number): AsyncGenerator<ClaimedPost[]> {
+async function* chunksOf(
+  pairs: AsyncIterable<ClaimedPost>,
+  isFull: (rows: number, texts: number) => boolean,
+): AsyncGenerator<ClaimedPost[]> {
   let [chunk, texts] = [[] as ClaimedPost[], 0];
   for await (const pair of pairs) {
     if (pair.text !== chunk.at(-1)?.text) texts++;
-    chunk.push(pair);
-    if (size() === Infinity || (chunk.length < size() && texts < MOST_TEXTS)) continue;
+    if (!isFull(chunk.push(pair), texts)) continue;
     yield chunk;
     [chunk, texts] = [[], 0];
   }
@@ -92,7 +94,8 @@ export async function* streamPredictions(
   }
 
   let finishPrevious: (() => Promise<Prediction[]>) | undefined;
-  for await (const chunk of chunksOf(pairs, () => (needsWholeInput ? Infinity : size))) {
+  const isFull = (rows: number, texts: number): boolean => !needsWholeInput && (rows >= size || texts >= MOST_TEXTS);
+  for await (const chunk of chunksOf(pairs, isFull)) {
     const finish = await start(chunk);
     if (finishPrevious) yield await finishPrevious();
     finishPrevious = finish;

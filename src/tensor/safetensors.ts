@@ -82,22 +82,15 @@ export function openSafetensors(path: string): OpenSafetensors {
     const headerBytes = Number(bytesAt(0, LENGTH_BYTES).readBigUInt64LE());
     if (headerBytes > size) throw new Error("it has no header, as with a Git LFS pointer");
     const { __metadata__: metadata = {}, ...entries } = JSON.parse(bytesAt(LENGTH_BYTES, headerBytes).toString());
-    const tensors = Object.entries<Entry>(entries).map(
-      ([
-        name,
-        {
-          dtype,
-          shape: dims,
-          data_offsets: [from, to],
-        },
-      ]) => {
-        if (!Object.hasOwn(TYPES, dtype)) throw new Error(`${name} is of type ${dtype}, which cannot be read`);
-        if (!(from >= 0) || sizeOf(dims) * TYPES[dtype][0] !== to - from)
-          throw new Error(`${name} does not fit its shape`);
-        if (LENGTH_BYTES + headerBytes + to > size) throw new Error("it ends early");
-        return [name, { file: { path, descriptor, changed }, dtype, dims, start: LENGTH_BYTES + headerBytes + from }];
-      },
-    );
+    const [file, dataStart] = [{ path, descriptor, changed }, LENGTH_BYTES + headerBytes];
+    const tensors = Object.entries<Entry>(entries).map(([name, { dtype, shape: dims, data_offsets: offsets }]) => {
+      const [from, to] = offsets;
+      if (!Object.hasOwn(TYPES, dtype)) throw new Error(`${name} is of type ${dtype}, which cannot be read`);
+      if (!(from >= 0) || sizeOf(dims) * TYPES[dtype][0] !== to - from)
+        throw new Error(`${name} does not fit its shape`);
+      if (dataStart + to > size) throw new Error("it ends early");
+      return [name, { file, dtype, dims, start: dataStart + from }];
+    });
     return { tensors: Object.fromEntries(tensors), metadata, close };
   } catch (cause) {
     close();
