@@ -1,4 +1,4 @@
-// The steps of an encoder, which src/encoder/int8-network.ts calls, and of its optimiser.
+// The steps of an encoder, their gradients, and its optimiser. Each runs on the thread that calls it.
 #pragma once
 
 #include <cstddef>
@@ -8,12 +8,35 @@
 
 namespace stancegraph {
 
+struct Range {
+  size_t from, to;
+};
+
+// A matrix that is a part of another, or has room past the end of each row.
+struct Strided {
+  float* data;
+  size_t stride;
+
+  float* row(size_t at) const { return data + at * stride; }
+  Strided from(size_t first, size_t column) const { return {row(first) + column, stride}; }
+};
+
 // Row-major.
 struct Matrix {
   float* data;
   size_t rows, columns;
 
   float* row(size_t at) const { return data + at * columns; }
+  Matrix part(Range range) const { return {row(range.from), range.to - range.from, columns}; }
+};
+
+// Matrices of one shape, to be added up.
+using Terms = std::span<const float* const>;
+
+struct Norm {
+  Terms terms;
+  const float *gain, *bias;
+  float epsilon;
 };
 
 struct Attention {
@@ -27,6 +50,11 @@ struct Attention {
   Matrix distanceKeys, distanceQueries;
 };
 
+// That of the output is given, and the others are written.
+struct AttentionGradients {
+  Matrix out, queries, keys, values;
+};
+
 struct AdamFactors {
   float clip, firstRate, secondRate, keep, size, epsilon;
 };
@@ -37,9 +65,13 @@ struct Layers {
   // `packed` starts as zeros. What it then holds suits this instruction set alone.
   void (*pack)(Matrix weight, const float* bias, void* packed);
   void (*linear)(Matrix x, const void* packed, bool gelu, Matrix out);
-  void (*normalise)(std::span<const float* const> terms, const float* gain, const float* bias, float epsilon,
-                    Matrix out);
-  void (*attend)(const Attention&, Matrix out);
+  void (*multiply)(Strided a, size_t gap, size_t rows, size_t depth, Strided b, size_t columns, Strided out, bool add);
+  void (*activate)(std::span<const float> x, float* out);
+  void (*activateBack)(std::span<const float> x, float* gradient);
+  void (*normalise)(const Norm&, Range rows, Matrix out);
+  void (*normaliseBack)(const Norm&, Range rows, Terms gradients, Matrix out);
+  void (*attend)(const Attention&, Range heads, Matrix out);
+  void (*attendBack)(const Attention&, Range heads, const AttentionGradients&);
   double (*sumOfSquares)(std::span<const float>);
   void (*adamStep)(std::span<const float> gradient, float* weight, float* first, float* second, AdamFactors);
 };

@@ -49,14 +49,16 @@ extern const Kernels ISA_KERNELS = {ISA_NAME, hold, linkSums, score, topK};
 namespace {
 namespace layers {
 #include "../layers/adam.h"
-#include "../layers/attention.h"
+#include "../layers/attention-back.h"
 #include "../layers/linear.h"
 #include "../layers/normalise.h"
 }  // namespace layers
 }  // namespace
 
-extern const Layers ISA_LAYERS = {ISA_NAME,          layers::packedBytes, layers::pack,         layers::linear,
-                                  layers::normalise, layers::attend,      layers::sumOfSquares, layers::adamStep};
+extern const Layers ISA_LAYERS = {
+    ISA_NAME,           layers::packedBytes,  layers::pack,      layers::linear,        layers::multiply,
+    layers::activate,   layers::activateBack, layers::normalise, layers::normaliseBack, layers::attend,
+    layers::attendBack, layers::sumOfSquares, layers::adamStep};
 #endif
 }  // namespace stancegraph
 

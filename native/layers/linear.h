@@ -3,6 +3,7 @@
 #pragma once
 
 #include "bytes.h"
+#include "curves.h"
 
 constexpr size_t kGroup = 128, kStep = 4 * kQuads, kPanel = kTileVectors * kLanes;
 
@@ -134,16 +135,6 @@ inline void quantise(Matrix x, size_t first, size_t rowTiles, InputTile* tiles) 
         std::memcpy(tile.quads[step][at], bytes + step * kStep, kStep);
     }
   }
-}
-
-// x Φ(x), to within 2e-4: a small part of the step between two bytes.
-ALWAYS_INLINE Vec gelu(Vec x) {
-  const Vec near = max(min(x, splat(4)), splat(-4)), square = near * near;
-  Vec series = splat(2.25881544e-8f);
-  for (const float term :
-       {-1.58882417e-6f, 4.77638232e-5f, -8.12186807e-4f, 8.76368746e-3f, -6.45544037e-2f, .397870259f})
-    series = series * square + term;
-  return x * (near * series + .5f);
 }
 
 // kTileRows rows times kPanel outputs. As much of that as `out` has room for goes to its `row` and `column`.

@@ -2,18 +2,18 @@ import { existsSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { adamW, warmUpThenDecay } from "../tensor/adamw.js";
-import { differentiate } from "../tensor/differentiate.js";
-import { Graph, type Value } from "../tensor/graph.js";
+import type { Value } from "../tensor/graph.js";
 import { seeded } from "../tensor/random.js";
 import type { Device, Feeds } from "../tensor/runtime.js";
 import { underPrefix, type Weights, withPrefix } from "../tensor/tensor.js";
+import { ADAPTER_PACE, adapted, newAdapters } from "./adapters.js";
 import { type Checkpoint, type Epoch, loadCheckpoint, saveCheckpoint } from "./checkpoint.js";
 import { exportTransformer } from "./export.js";
+import { floatLearner, int8Learner, type Learner, type LearnerOptions } from "./learner.js";
 import { openNetwork, vectorsOf } from "./network.js";
-import { packBatch } from "./packing.js";
 import { precisionOn, quantised } from "./quantise.js";
 import { loadTokenizer, type Tokenize } from "./tokenizer.js";
-import { type TunedOutput, trainable } from "./training.js";
+import type { TunedOutput } from "./training.js";
 import { loadTransformer, type Transformer, tokenLimit, weightNames } from "./transformer.js";
 import { type EncoderInput, HEAD, type OnProgress, type RunOptions, type Tokens } from "./types.js";
 
@@ -50,6 +50,8 @@ export interface FineTuneOptions {
   weightDecay?: number;
   /** Above 0, the embeddings and this share of the layers, from the lowest up, stay as they are. */
   frozenShare?: number;
+  /** Only low-rank adapters learn, with no dropout. They are added into the matrices at the end. */
+  adapters?: boolean;
   maxTokens: number;
   seed: number;
   device: Device;
@@ -75,15 +77,34 @@ function startingWeights({ config, weights }: Transformer, options: FineTuneOpti
   const names = weightNames(config);
   const lowest = new RegExp(`\\.layers?\\.${Math.floor(frozenShare * config.num_hidden_layers)}\\.`);
   const learning = frozenShare > 0 ? names.slice(names.findIndex((name) => lowest.test(name))) : names;
-  const copies = prefixesOf(options).flatMap((prefix, at) =>
-    learning.map((name) => [prefix + name, at > 0 ? structuredClone(weights[name]) : weights[name]]),
-  );
-  return Object.fromEntries(copies);
+  const own = Object.fromEntries(learning.map((name) => [name, weights[name]]));
+  const copies = prefixesOf(options).map((prefix, at) => {
+    if (options.adapters) return withPrefix(prefix, newAdapters(own, seeded(options.seed, prefix)));
+    return withPrefix(prefix, at > 0 ? structuredClone(own) : own);
+  });
+  return Object.assign({}, ...copies);
 }
 
 /** Each copy whole, with what it has learned. */
 function copiesOf({ config, weights }: Transformer, learned: Weights, options: FineTuneOptions): Transformer[] {
-  return prefixesOf(options).map((prefix) => ({ config, weights: { ...weights, ...underPrefix(prefix, learned) } }));
+  return prefixesOf(options).map((prefix) => {
+    const own = { ...weights, ...underPrefix(prefix, learned) };
+    return { config, weights: { ...own, ...adapted(own) } };
+  });
+}
+
+function openLearner(
+  base: Transformer,
+  parts: Pick<LearnerOptions, "weights" | "learns" | "loss" | "maxTokens">,
+  options: FineTuneOptions,
+): Promise<Learner> {
+  const { adapters, output = "first", copies = 1, device, threads } = options;
+  const config = adapters ? { ...base.config, hidden_dropout_prob: 0, attention_probs_dropout_prob: 0 } : base.config;
+  const inInt8 = adapters && output === "first" && copies === 1 && precisionOn(device) === "int8";
+  return (inInt8 ? int8Learner : floatLearner)(
+    { ...base, config },
+    { ...parts, prefixes: prefixesOf(options), output, device, threads },
+  );
 }
 
 /** Encodes as `predict` will, with the weights in hand. */
@@ -104,6 +125,7 @@ async function encodeNow(
 
 function describe({ loss, epochs }: Checkpoint, stepsInEpoch: number, options: FineTuneOptions): string {
   const last = epochs.at(-1);
+  if (!last && stepsInEpoch === 0) return `epoch 1 of ${options.epochs}`;
   const epoch = `epoch ${epochs.length + Math.sign(stepsInEpoch)} of ${options.epochs}`;
   const meanLoss = stepsInEpoch === 0 && last ? last.loss : loss / stepsInEpoch;
   return `${epoch}, loss ${meanLoss.toFixed(3)}${last ? `, dev ${last.devScore.toFixed(3)}` : ""}`;
@@ -115,17 +137,18 @@ async function runEpochs(
   paths: { latest: string; best: string },
   options: FineTuneOptions,
 ): Promise<Checkpoint> {
-  const { config } = base;
-  const { output = "first", rate, headRate = rate, weightDecay = 0.01 } = options;
-  const tokenize = await loadTokenizer(options.base, Math.min(options.maxTokens, tokenLimit(config)));
+  const { rate, headRate = rate, weightDecay = 0.01 } = options;
+  const encoderRate = options.adapters ? ADAPTER_PACE * rate : rate;
+  const maxTokens = Math.min(options.maxTokens, tokenLimit(base.config));
+  const tokenize = await loadTokenizer(options.base, maxTokens);
   const [objective, prefixes] = [options.objective(base, tokenize), prefixesOf(options)];
   const state: Checkpoint = existsSync(paths.latest)
     ? await loadCheckpoint(paths.latest)
     : { weights: { ...startingWeights(base, options), ...objective.head }, moments: {}, step: 0, loss: 0, epochs: [] };
   const { moments, epochs } = state;
   const weights = Object.assign({}, ...prefixes.map((prefix) => withPrefix(prefix, base.weights)), state.weights);
-  const graph = new Graph((parameter) => parameter in state.weights);
-  const model = await differentiate(objective.loss(trainable(graph, { config, weights }, output, prefixes)), options);
+  const learns = (parameter: string): boolean => parameter in state.weights;
+  const model = await openLearner(base, { weights, learns, loss: objective.loss, maxTokens }, options);
   let savedAt = performance.now();
   const checkpoint = async (): Promise<void> => {
     await saveCheckpoint(paths.latest, state);
@@ -144,10 +167,9 @@ async function runEpochs(
       report();
       for (const { inputs, feeds } of batches.slice(stepsInEpoch())) {
         const step = ++state.step;
-        const batch = packBatch(config, inputs.map(tokenize), seeded(options.seed, "dropout", step), prefixes);
-        const { loss, gradients } = await model.run(weights, { ...batch, feeds: { ...batch.feeds, ...feeds } });
+        const { loss, gradients } = await model.run(inputs.map(tokenize), feeds, seeded(options.seed, "dropout", step));
         const rateOf = (name: string): number =>
-          (name in objective.head ? headRate : rate) * warmUpThenDecay(step, total);
+          (name in objective.head ? headRate : encoderRate) * warmUpThenDecay(step, total);
         adamW(weights, moments, gradients, { step, rateOf, weightDecay, maxNorm: 1 });
         state.loss += loss;
         if (performance.now() - savedAt > CHECKPOINT_EVERY_MS) await checkpoint();

@@ -9,23 +9,29 @@ export function precisionOn(device: Device, wanted: Precision = "int8"): Precisi
   return device === "cpu" && nativeLayers() ? wanted : "float32";
 }
 
-const layerOf = (name: string): string => name.replace(/\.weight$/, "");
+export const layerOf = (name: string): string => name.replace(/\.weight$/, "");
 
 /** Whether it is a linear layer's. */
 export function isMatrix(name: string, weights: Record<string, Pick<Tensor, "dims">>): boolean {
   return weights[name].dims.length === 2 && `${layerOf(name)}.bias` in weights;
 }
 
-/** The same model with each linear layer's matrix in int8, in memory that threads share. */
+/** In int8, for the addon's `linear`, in memory that threads share. */
+export function packMatrix(matrix: Tensor, bias: Float32Array): Uint8Array {
+  const layers = nativeLayers() as Layers;
+  const packed = new Uint8Array(new SharedArrayBuffer(layers.packedBytes(matrix.dims[0], matrix.dims[1])));
+  layers.pack(matrix, bias, packed);
+  return packed;
+}
+
+/** The same model with each linear layer's matrix packed. */
 export async function quantised(
   { config, weights }: Transformer,
   matrixOf = async (name: string): Promise<Tensor> => weights[name],
 ): Promise<Transformer> {
   const [layers, kept, matrices] = [nativeLayers() as Layers, { ...weights }, {} as Record<string, Uint8Array>];
   for (const name of Object.keys(weights).filter((one) => isMatrix(one, weights))) {
-    const [layer, matrix] = [layerOf(name), await matrixOf(name)];
-    matrices[layer] = new Uint8Array(new SharedArrayBuffer(layers.packedBytes(matrix.dims[0], matrix.dims[1])));
-    layers.pack(matrix, weights[`${layer}.bias`].data, matrices[layer]);
+    matrices[layerOf(name)] = packMatrix(await matrixOf(name), weights[`${layerOf(name)}.bias`].data);
     delete kept[name];
   }
   return { config, weights: kept, packed: { instructionSet: layers.instructionSet, matrices } };

@@ -4,6 +4,7 @@ import type { Graph, Value } from "../tensor/graph.js";
 import { dense, gelu, layerNorm, softmax } from "../tensor/layers.js";
 import { ANY } from "../tensor/onnx.js";
 import { add, matmul, pickRows, reshape, scale, tanh, transpose } from "../tensor/ops.js";
+import { adapterNames, adapterOf } from "./adapters.js";
 import { type Attention, attentionScale, type Config, type Steps } from "./architectures/architecture.js";
 import { DISTANCES, DISTANCES_NORM, skewing } from "./architectures/deberta.js";
 import { architectureOf } from "./architectures/index.js";
@@ -45,7 +46,12 @@ export function trainable(
   const rowsByHead = (x: Value): Value => swapLeading(reshape(x, [ANY, heads, headWidth]));
 
   function stepsOf(prefix: string): Steps<Value> {
-    const linear = (x: Value, name: string): Value => dense(x, weights, prefix + name);
+    function linear(x: Value, name: string): Value {
+      const y = dense(x, weights, prefix + name);
+      if (!adapterOf(weights, prefix + name)) return y;
+      const factors = adapterNames(prefix + name).map((part) => transpose(graph.parameter(part, weights[part].dims)));
+      return add(y, factors.reduce(matmul, x));
+    }
     const rows = (table: string): Value => graph.tableRows(prefix + table, weights[prefix + table].dims);
     const norm = (x: Value, name: string): Value => {
       const [gain, bias] = ["weight", "bias"].map((part) => graph.parameter(`${prefix}${name}.${part}`, [width]));

@@ -1,10 +1,11 @@
 import { cp, readFile, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { AutoModel, Tensor } from "@huggingface/transformers";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { type FineTuned, type FineTuneOptions, fineTune } from "../../src/encoder/fine-tune.js";
 import { openEncoder } from "../../src/encoder/index.js";
 import { locateTunable } from "../../src/encoder/locate.js";
+import { loadTransformer } from "../../src/encoder/transformer.js";
 import { readPosts, STANCES } from "../../src/posts/index.js";
 import { stanceObjective } from "../../src/systems/tuned/classifier.js";
 import { demoFile, largestGap, scratchPaths, TINY_MODELS, tinyModel } from "./support.js";
@@ -34,21 +35,39 @@ async function firstVectors(folder: string) {
   return encoder.encode(inputs).finally(encoder.close);
 }
 
-test("tuning learns the posts that it is shown", async () => {
-  const { epochs } = await tune("learns", { epochs: 30 });
-  expect(epochs[29].loss).toBeLessThan(epochs[0].loss / 2);
-  expect(epochs[29].devScore).toBeGreaterThan(0.9);
+describe.each([
+  ["all weights", {}],
+  ["adapters", { adapters: true, rate: 0.002 }],
+])("with %s", (way, recipe) => {
+  test("tuning learns the posts that it is shown", async () => {
+    const { epochs } = await tune(`${way} learn`, { ...recipe, epochs: 30 });
+    expect(epochs[29].loss).toBeLessThan(epochs[0].loss / 2);
+    expect(epochs[29].devScore).toBeGreaterThan(0.9);
+  });
+
+  test("a run that was stopped goes on from its checkpoint, to the same weights", async () => {
+    const stop = ({ done }: { done: number }): void => {
+      if (done === 20) throw new Error("stopped");
+    };
+    await expect(tune(`${way} resumed`, { ...recipe, onProgress: stop })).rejects.toThrow("stopped");
+    const steps: number[] = [];
+    const resumed = await tune(`${way} resumed`, { ...recipe, onProgress: ({ done }) => steps.push(done) });
+    expect(steps[0]).toBe(14);
+    expect(await weightsOf(resumed)).toBe(await weightsOf(await tune(`${way} unbroken`, recipe)));
+  });
 });
 
-test("a run that was stopped goes on from its checkpoint, to the same weights", async () => {
-  const stop = ({ done }: { done: number }): void => {
-    if (done === 20) throw new Error("stopped");
-  };
-  await expect(tune("resumed", { onProgress: stop })).rejects.toThrow("stopped");
-  const steps: number[] = [];
-  const resumed = await tune("resumed", { onProgress: ({ done }) => steps.push(done) });
-  expect(steps[0]).toBe(14);
-  expect(await weightsOf(resumed)).toBe(await weightsOf(await tune("unbroken")));
+test("adapters change the upper layers' matrices alone, and not those that score", async () => {
+  const { encoders } = await tune("upper", { adapters: true, frozenShare: 1 / 2, epochs: 1 });
+  const [before, after] = await Promise.all([tinyModel("roberta"), encoders[0]].map(loadTransformer));
+  const changed = Object.entries(after.weights).filter(
+    ([name, { data }]) => largestGap(data, before.weights[name].data) > 0,
+  );
+  expect(changed.map(([name]) => name).sort()).toEqual(
+    ["attention.output.dense", "attention.self.value", "intermediate.dense", "output.dense"].map(
+      (layer) => `encoder.layer.1.${layer}.weight`,
+    ),
+  );
 });
 
 test("the best epoch is kept, not the last", async () => {

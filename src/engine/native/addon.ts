@@ -22,23 +22,50 @@ interface Matrix {
   dims: readonly number[];
 }
 
+/** Of the sum of `terms`. */
+export interface NormInput {
+  terms: Matrix[];
+  gain: Float32Array;
+  bias: Float32Array;
+  epsilon: number;
+}
+
+export interface AttentionInput {
+  queries: Matrix;
+  keys: Matrix;
+  values: Matrix;
+  distanceKeys?: Matrix;
+  distanceQueries?: Matrix;
+  lengths: Uint32Array;
+  heads: number;
+  factor: number;
+  causal?: boolean;
+}
+
 /** An encoder's steps, as native/layers.h has them. They block, and throw a RangeError where shapes do not fit. */
 export interface Layers {
   instructionSet: string;
+  /** The same steps and the same numbers, with other threads helping the caller. */
+  withThreads(threads: number): Layers;
   packedBytes(outputs: number, inputs: number): number;
   pack(weight: Matrix, bias: Float32Array, packed: Uint8Array): void;
   linear(x: Matrix, packed: Uint8Array, gelu: boolean, out: Matrix): void;
-  /** Of the sum of `terms`. */
-  normalise(terms: Float32Array[], gain: Float32Array, bias: Float32Array, epsilon: number, out: Matrix): void;
-  attend(
-    attention: Record<"queries" | "keys" | "values", Matrix> &
-      Partial<Record<"distanceKeys" | "distanceQueries", Matrix>> & {
-        lengths: Uint32Array;
-        heads: number;
-        factor: number;
-        causal?: boolean;
-      },
-    out: Matrix,
+  /** out = a × b, or out += a × b, in float32. It suits a `b` with few rows or few columns. */
+  multiply(a: Matrix, b: Matrix, out: Matrix, add: boolean): void;
+  /** out = aᵀ × b, for a narrow `b`. */
+  sumOuterProducts(a: Matrix, b: Matrix, out: Matrix): void;
+  /** GELU. */
+  activate(x: Matrix, out: Matrix): void;
+  /** Turns the output's gradient into that of `x`, in place. */
+  activateBack(x: Matrix, gradient: Matrix): void;
+  normalise(norm: NormInput, out: Matrix): void;
+  /** From the terms of the output's gradient, the gradient of any one of the input's terms. */
+  normaliseBack(norm: NormInput, gradients: Matrix[], out: Matrix): void;
+  attend(attention: AttentionInput, out: Matrix): void;
+  /** From the output's gradient, the three others. The tables of distances get none. */
+  attendBack(
+    attention: AttentionInput,
+    ...gradients: [out: Matrix, queries: Matrix, keys: Matrix, values: Matrix]
   ): void;
   sumOfSquares(values: Float32Array): number;
   /** `factors` are in the order of `AdamFactors`. */

@@ -14,7 +14,7 @@ export interface ViewPlan {
    */
   kind: "frozen" | "probe" | "pair" | "paper";
   /** Absent where the encoder stays as it is. Without a rate, the encoder's size decides. */
-  tuning?: Pick<FineTuneOptions, "epochs" | "frozenShare"> & { rate?: number };
+  tuning?: Pick<FineTuneOptions, "epochs" | "frozenShare" | "adapters"> & { rate?: number };
 }
 
 const FROZEN: ViewPlan = { encoder: DEFAULT_ENCODER, kind: "frozen" };

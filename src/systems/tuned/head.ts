@@ -146,14 +146,14 @@ export interface Lesson<F> {
   seed: number;
   /** Only a loss that changes as training goes on needs it. */
   epochs?: number;
-  /** Posts in a step. Default: 32, or fewer where labels are few. */
+  /** Posts in a step, unless labels are few. Default: 32. */
   batch?: number;
 }
 
 /** Tunes an encoder under a head. The dev score is macro F1. */
 export function headObjective<F>(head: Head<F>, transformer: Transformer, lesson: Lesson<F>): Objective {
   const { task, train, dev, seed, epochs = 1 } = lesson;
-  const { batch: size = Math.max(SMALLEST_BATCH, Math.min(BATCH, Math.floor(train.length / FEWEST_STEPS))) } = lesson;
+  const size = Math.min(lesson.batch ?? BATCH, Math.max(SMALLEST_BATCH, Math.floor(train.length / FEWEST_STEPS)));
   const { config } = transformer;
   const [labels, weights] = [LABELS[task].length, { ...head.start?.(transformer, task) }];
   logitsAlone(head, config.hidden_size, layersOf(weights, config, task, { random: seeded(seed, "head") }));
