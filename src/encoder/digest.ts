@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { createReadStream, existsSync } from "node:fs";
 import { join } from "node:path";
-import { CONFIG, ONNX_DATA, TOKENIZER_FILES, weightsFile } from "./files.js";
+import { CONFIG, ONNX, ONNX_DATA, SAFETENSORS, TOKENIZER_FILES, weightsFile } from "./files.js";
 
 /** A file's SHA-256, in hex. */
 export async function fileDigest(path: string): Promise<string> {
@@ -12,8 +12,8 @@ export async function fileDigest(path: string): Promise<string> {
 
 /** The same for the same encoder, wherever its folder lies. */
 export async function encoderDigest(folder: string): Promise<string> {
-  const paths = [CONFIG, ...TOKENIZER_FILES, (await weightsFile(folder)) ?? [], ONNX_DATA]
-    .flat()
-    .map((file) => join(folder, file));
+  const weights = await weightsFile(folder);
+  const files = [CONFIG, ...TOKENIZER_FILES, ...(weights === ONNX ? [ONNX, ONNX_DATA] : [SAFETENSORS])];
+  const paths = files.map((file) => join(folder, file));
   return (await Promise.all(paths.filter(existsSync).map(fileDigest))).join();
 }

@@ -1,17 +1,17 @@
 import { writeFile } from "node:fs/promises";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { writeAtomically } from "../posts/atomic.js";
 import { ANY, DataType, OnnxWriter } from "../tensor/onnx.js";
 import { writeSafetensors } from "../tensor/safetensors.js";
 import { MASKED, type RawConfig } from "./architectures/architecture.js";
 import { POSITIONS, TYPES } from "./architectures/bert.js";
 import { architectureOf } from "./architectures/index.js";
-import { CONFIG, copyEncoder, ONNX, readJson, SAFETENSORS, TOKENIZER_FILES } from "./files.js";
+import { CONFIG, copyEncoder, ONNX, ONNX_DATA, readJson, SAFETENSORS, TOKENIZER_FILES } from "./files.js";
 import { writeForward } from "./float-network.js";
 import { type Transformer, tokenLimit, weightNames } from "./transformer.js";
 
 /** The inputs and the output that Optimum's exports have, and transformers.js expects. */
-function toOnnx(transformer: Transformer): Uint8Array {
+function toOnnx(transformer: Transformer): OnnxWriter {
   const { config, weights } = transformer;
   const onnx = new OnnxWriter();
   const input = (name: string): string => onnx.input(name, [ANY, ANY], DataType.INT64);
@@ -33,14 +33,15 @@ function toOnnx(transformer: Transformer): Uint8Array {
   const layers = config.num_hidden_layers;
   const states = writeForward(onnx, transformer, { rows, layers, pooled: false, padding });
   onnx.output("last_hidden_state", states[layers], [ANY, ANY, config.hidden_size]);
-  return onnx.toBytes();
+  return onnx;
 }
 
 /** Writes a standard model folder without a classifier, with the tokenizer of `base`. */
 export async function exportTransformer(transformer: Transformer, base: string, folder: string): Promise<void> {
   const { config, weights } = transformer;
   const raw = await readJson<RawConfig>(base, CONFIG);
-  const bare = { ...raw, architectures: undefined, id2label: undefined, label2id: undefined };
+  const forTransformersJs = { "transformers.js_config": { use_external_data_format: true } };
+  const bare = { ...raw, ...forTransformersJs, architectures: undefined, id2label: undefined, label2id: undefined };
   await copyEncoder(base, folder, TOKENIZER_FILES);
   await writeFile(join(folder, CONFIG), JSON.stringify(bare, null, 2));
   await writeSafetensors(join(folder, SAFETENSORS), {
@@ -48,5 +49,8 @@ export async function exportTransformer(transformer: Transformer, base: string, 
     metadata: { format: "pt" },
   });
   // transformers.js runs a model with a decoder only from graphs for generating text, which we do not write.
-  if (!config.decoder_layers) await writeAtomically(join(folder, ONNX), toOnnx(transformer));
+  if (config.decoder_layers) return;
+  const [model, data] = toOnnx(transformer).toFiles(basename(ONNX_DATA));
+  await writeAtomically(join(folder, ONNX_DATA), data);
+  await writeAtomically(join(folder, ONNX), model);
 }

@@ -5,6 +5,7 @@ import {
   TensorProto_DataType as DataType,
   ModelProtoSchema,
   type NodeProtoSchema,
+  TensorProto_DataLocation,
   type TensorProtoSchema,
   type ValueInfoProtoSchema,
 } from "onnx-buf";
@@ -17,6 +18,10 @@ export const ANY = -1;
 /** A bare number is an integer attribute. */
 export type Attributes = Record<string, number | readonly number[] | { float: number }>;
 
+type Constant = MessageInitShape<typeof TensorProtoSchema>;
+
+/** Shapes and axes must stay in the model, where they are read as it loads. */
+const FEWEST_EXTERNAL_BYTES = 1024;
 const CONTRIB = "com.microsoft";
 const DATA_TYPES: Record<AnyData[typeof Symbol.toStringTag], DataType> = {
   Float32Array: DataType.FLOAT,
@@ -44,7 +49,7 @@ function toValueInfo(
 /** Writes an ONNX model, an operator at a time. Values are known by their names. */
 export class OnnxWriter {
   readonly #node: MessageInitShape<typeof NodeProtoSchema>[] = [];
-  readonly #initializer: MessageInitShape<typeof TensorProtoSchema>[] = [];
+  readonly #initializer: Constant[] = [];
   readonly #input: MessageInitShape<typeof ValueInfoProtoSchema>[] = [];
   readonly #output: MessageInitShape<typeof ValueInfoProtoSchema>[] = [];
   #names = 0;
@@ -90,16 +95,32 @@ export class OnnxWriter {
   }
 
   toBytes(): Uint8Array {
+    return this.#encode(this.#initializer);
+  }
+
+  /** With its large constants in a second file, named `location`. They are not copied, and may then pass 2 GB. */
+  toFiles(location: string): [model: Uint8Array, data: Uint8Array[]] {
+    const data: Uint8Array[] = [];
+    let offset = 0;
+    const initializer = this.#initializer.map((constant): Constant => {
+      const { rawData, ...rest } = constant;
+      if (!rawData || rawData.length < FEWEST_EXTERNAL_BYTES) return constant;
+      const externalData = Object.entries({ location, offset, length: rawData.length }).map(([key, value]) => ({
+        key,
+        value: String(value),
+      }));
+      data.push(rawData);
+      offset += rawData.length;
+      return { ...rest, dataLocation: TensorProto_DataLocation.EXTERNAL, externalData } as Constant;
+    });
+    return [this.#encode(initializer), data];
+  }
+
+  #encode(initializer: Constant[]): Uint8Array {
     const model = create(ModelProtoSchema, {
       irVersion: 9n,
       opsetImport: [{ version: 20n }, { domain: CONTRIB, version: 1n }],
-      graph: {
-        name: "main",
-        node: this.#node,
-        initializer: this.#initializer,
-        input: this.#input,
-        output: this.#output,
-      },
+      graph: { name: "main", node: this.#node, initializer, input: this.#input, output: this.#output },
     });
     return toBinary(ModelProtoSchema, model);
   }

@@ -36,13 +36,13 @@ async function firstVectors(folder: string) {
 }
 
 describe.each([
-  ["all weights", {}],
-  ["adapters", { adapters: true, rate: 0.002 }],
-])("with %s", (way, recipe) => {
+  ["all weights", {}, 30],
+  ["adapters", { adapters: true, rate: 3e-4, headRate: 0.01 }, 60],
+])("with %s", (way, recipe, enough) => {
   test("tuning learns the posts that it is shown", async () => {
-    const { epochs } = await tune(`${way} learn`, { ...recipe, epochs: 30 });
-    expect(epochs[29].loss).toBeLessThan(epochs[0].loss / 2);
-    expect(epochs[29].devScore).toBeGreaterThan(0.9);
+    const { epochs } = await tune(`${way} learn`, { ...recipe, epochs: enough });
+    expect(epochs[enough - 1].loss).toBeLessThan(epochs[0].loss / 2);
+    expect(epochs[enough - 1].devScore).toBeGreaterThan(0.9);
   });
 
   test("a run that was stopped goes on from its checkpoint, to the same weights", async () => {
