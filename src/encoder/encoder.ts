@@ -64,6 +64,8 @@ export async function openEncoder(source: string, options: EncoderOptions = {}):
     maxThreads: workers,
     idleTimeout: Infinity,
     execArgv: [],
+    // Over a long run, V8 would let each worker's nursery grow to 48 MB.
+    resourceLimits: { maxYoungGenerationSizeMb: 8 },
     recordTiming: false,
   });
 
