@@ -1,4 +1,4 @@
-"""Times PyTorch on posts from standard input: peer.py encode|epoch ENCODER [sorted] [onednn]. Prints the seconds."""
+"""Times PyTorch on posts from standard input: peer.py encode|epoch ENCODER [sorted] [onednn] [adapters]. Prints seconds."""
 
 import json
 import random
@@ -8,8 +8,8 @@ import time
 import torch
 from transformers import AutoModel, AutoModelForSequenceClassification, AutoTokenizer
 
-BATCH = 32
 job, encoder, *flags = sys.argv[1:]
+BATCH = 16 if "adapters" in flags else 32
 posts = json.load(sys.stdin)
 tokenizer = AutoTokenizer.from_pretrained(encoder)
 
@@ -38,8 +38,20 @@ def encode(model):
             (model(**batch).last_hidden_state * mask).sum(1) / mask.sum(1)
 
 
+def with_adapters(model):
+    """On the layers where the default preset has them."""
+    from peft import LoraConfig, get_peft_model
+
+    count = model.config.num_hidden_layers
+    upper = "|".join(map(str, range(count // 3, count)))
+    targets = rf".*\.layer\.({upper})\..*(value|value_proj|dense)"
+    return get_peft_model(model, LoraConfig(task_type="SEQ_CLS", r=16, target_modules=targets))
+
+
 def epoch(model):
-    optimiser = torch.optim.AdamW(model.train().parameters(), lr=8e-5, fused=True)
+    # Our adapters have no dropout.
+    model.train("adapters" not in flags)
+    optimiser = torch.optim.AdamW([part for part in model.parameters() if part.requires_grad], lr=8e-5, fused=True)
     for picked, batch in batches("text", "claim"):
         model(**batch, labels=torch.tensor([posts[at]["truth"] for at in picked])).loss.backward()
         torch.nn.utils.clip_grad_norm_(model.parameters(), 1)
@@ -51,6 +63,8 @@ if job == "encode":
     run, model = encode, AutoModel.from_pretrained(encoder)
 else:
     run, model = epoch, AutoModelForSequenceClassification.from_pretrained(encoder, num_labels=3)
+if "adapters" in flags:
+    model = with_adapters(model)
 started = time.perf_counter()
 run(model)
 print(time.perf_counter() - started)

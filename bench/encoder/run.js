@@ -80,7 +80,7 @@ async function benchPredict(file, { posts: count = 2000, python }) {
   });
 }
 
-async function benchEpoch(file, { posts: count = 960, python, encoder }) {
+async function benchEpoch(file, { posts: count = 960, python, encoder, adapters }) {
   const posts = await postsFrom(file, count);
   const examples = posts.map(({ text, claim, truth }) => ({ input: { text, pair: claim }, truth }));
   const marks = [];
@@ -94,11 +94,13 @@ async function benchEpoch(file, { posts: count = 960, python, encoder }) {
       maxTokens: 128,
       seed: 1,
       task: "",
+      ...(adapters && { adapters, frozenShare: 1 / 3 }),
     },
-    objective: (bert) => stanceObjective(bert, examples, [], 1),
+    objective: (bert) => stanceObjective(bert, examples, [], 1, adapters ? 16 : 32),
     onProgress: () => marks.push(performance.now()),
   });
-  const torch = (...args) => runProgram(python, [here("peer.py"), "epoch", encoder, ...args], posts);
+  const job = [here("peer.py"), "epoch", encoder, ...(adapters ? ["adapters"] : [])];
+  const torch = (...args) => runProgram(python, [...job, ...args], posts);
   printRates(posts, {
     "stancegraph, with its checkpoint": { working: (marks.at(-1) - marks[0]) / 1000 },
     "PyTorch, shuffled and padded": torch(),
@@ -114,6 +116,9 @@ for (const [name, bench] of Object.entries({ predict: benchPredict, epoch: bench
     .option("--posts <n>", "how many of them", positiveInteger)
     .option("--python <path>", "a Python with torch and transformers", "python3")
     .action(bench);
-  if (name === "epoch") command.option("--encoder <name>", "the encoder to tune", DEFAULT_ENCODER);
+  if (name === "epoch")
+    command
+      .option("--encoder <name>", "the encoder to tune", DEFAULT_ENCODER)
+      .option("--adapters", "tune as the default preset does; PyTorch then needs peft");
 }
 await program.parseAsync().finally(() => rmSync(scratch, { recursive: true }));

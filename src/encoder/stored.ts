@@ -3,6 +3,7 @@ import { hash } from "node:crypto";
 import { readdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { deserialize, serialize } from "node:v8";
+import { packageFacts } from "../engine/package-path.js";
 import { writeAtomically } from "../posts/atomic.js";
 import { evenPieces } from "../tensor/lists.js";
 import { encoderDigest } from "./digest.js";
@@ -30,7 +31,9 @@ async function readBatches(folder: string): Promise<Map<string, Encoded>> {
 export async function stored(encoder: Encoder, source: string, run: RunOptions, store: string): Promise<Encoder> {
   // A vector for each token takes hundreds of megabytes for a few thousand posts.
   if (run.output === "tokens") return encoder;
-  const folder = join(store, nameOf(JSON.stringify([await encoderDigest(source), { ...run, threads: undefined }])));
+  // Another version's kernels may round otherwise.
+  const key = [packageFacts().version, await encoderDigest(source), { ...run, threads: undefined }];
+  const folder = join(store, nameOf(JSON.stringify(key)));
   const known = await readBatches(folder);
   return {
     ...encoder,

@@ -16,6 +16,9 @@ import { projectAll } from "./projection.js";
 import { encodeAll, inputOf, openViewEncoder, TUNED } from "./reading.js";
 import type { View } from "./state.js";
 
+/** Adapters make a step cheap beside its posts, so small batches cost nothing, and they halve the memory. */
+const BATCH = 16;
+
 /** A labelled post with its claim and stance as numbers. */
 export interface Numbered {
   text: string;
@@ -46,7 +49,7 @@ async function tune(
   const objective = (transformer: Transformer): Objective =>
     plan.kind === "paper"
       ? marginObjective(transformer, { ...data, model, dim, seed })
-      : stanceObjective(transformer, examples(data.train), examples(data.dev), seed);
+      : stanceObjective(transformer, examples(data.train), examples(data.dev), seed, BATCH);
   // A checkpoint serves only a run that would have made the same one.
   const folder = join(
     checkpoints,

@@ -27,6 +27,12 @@ const head: Head = {
 export const classifier = tunedSystem({ head: () => head });
 
 /** Tunes an encoder under this classifier, for those who want only the encoder. */
-export function stanceObjective(transformer: Transformer, train: Example[], dev: Example[], seed: number): Objective {
-  return headObjective(head, transformer, { task: "stance", train, dev, seed, batch: 16 });
+export function stanceObjective(
+  transformer: Transformer,
+  train: Example[],
+  dev: Example[],
+  seed: number,
+  batch?: number,
+): Objective {
+  return headObjective(head, transformer, { task: "stance", train, dev, seed, batch });
 }
