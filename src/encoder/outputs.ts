@@ -5,11 +5,9 @@ import { CLASSIFIER, type Extent } from "./architectures/architecture.js";
 import type { Transformer } from "./transformer.js";
 import type { Output, RunOptions } from "./types.js";
 
-const PROBE_HEIGHT = 5 / 6;
-
 export function extentOf({ config, weights }: Transformer, { output, layer }: RunOptions): Extent {
   const all = config.num_hidden_layers;
-  const layers = layer ?? (output === "probe" ? Math.round(PROBE_HEIGHT * all) : all);
+  const layers = layer ?? all;
   if (layers > all) throw new InputError(`The encoder has ${all} layers, so it has no layer ${layers}.`);
   if (output === "logits" && !weights[`${CLASSIFIER.output}.bias`])
     throw new InputError("The model's weights hold no classifier.");
@@ -52,6 +50,5 @@ export function vectorOf(states: readonly Tensor[], output: Output): Float32Arra
   if (output === "first" || output === "logits") return rowOf(tokens, 0).slice();
   const pooled = states.map(meanAndMaximum);
   const [mean, maximum] = [0, 1].map((kind) => joined(pooled.map((ofState) => ofState[kind])));
-  if (output === "mean") return mean;
-  return joined(output === "probe" ? [rowOf(tokens, 0), mean] : [mean, maximum].map(toUnit));
+  return output === "mean" ? mean : joined([mean, maximum].map(toUnit));
 }

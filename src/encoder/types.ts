@@ -23,12 +23,10 @@ export interface Tokens {
  * - `logits`: what the model's own classifier makes of that.
  * - `tokens`: all its tokens' vectors, one after another; `mean`: their mean.
  * - `summary`: the tokens' mean and then their maximum, each of unit length, over the middle layer and the last.
- * - `probe`: the first token's vector and then the mean, five sixths of the way up. Above that, a tuned model keeps
- *   little but its own task's answer.
  *
  * An ONNX file gives its last layer alone.
  */
-export type Output = "first" | "logits" | "tokens" | "mean" | "summary" | "probe";
+export type Output = "first" | "logits" | "tokens" | "mean" | "summary";
 
 export type Precision = "int8" | "float32";
 

@@ -1,6 +1,6 @@
 // The addon's steps of an encoder, on every instruction set that runs here, against plain float64.
 import fc from "fast-check";
-import { describe, expect, test } from "vitest";
+import { beforeEach, describe, expect, test } from "vitest";
 import { loadAddon } from "../../src/engine/native/addon.js";
 import { PLAIN_KERNELS } from "../../src/tensor/adamw.js";
 import { total } from "../../src/tensor/lists.js";
@@ -11,7 +11,11 @@ import { largestGap } from "./support.js";
 const upTo = (max) => fc.integer({ min: 1, max });
 const forAll = (arbitraries, check) => fc.assert(fc.property(fc.record(arbitraries), check), { seed: 1, numRuns: 25 });
 const range = (length) => [...Array(length).keys()];
-const random = seeded("layers");
+// A test draws the same numbers whichever instruction sets ran before it.
+let random = seeded("layers");
+beforeEach(() => {
+  random = seeded("layers");
+});
 const normal = (...dims) => randomTensor(dims, 1, random);
 
 const KINDS = ["plain", "causal", "single", "relative"];

@@ -3,6 +3,7 @@ import { cp, readFile, rm, writeFile } from "node:fs/promises";
 import { fileURLToPath } from "node:url";
 import { describe, expect, test } from "vitest";
 import { InputError, loadModel } from "../../src/index.js";
+import { readState, writeState } from "../../src/systems/lacrscore/state.js";
 import { FORMAT_VERSION, filesOf } from "../../src/systems/manifest.js";
 import { scratchPaths } from "../encoder/support.js";
 
@@ -21,6 +22,15 @@ for (let version = 1; version <= FORMAT_VERSION; version++) {
     expect(rows).toMatchObject(nearly(expected[name]));
   });
 }
+
+test("a model with a kind of view that this version lacks is refused", async () => {
+  const copy = path("other view");
+  await cp(fixture(FORMAT_VERSION, "lacrscore"), copy, { recursive: true });
+  const state = await readState(copy);
+  Object.assign(state.views[1], { kind: "thread" });
+  await writeState(copy, state);
+  await expect(loadModel(copy)).rejects.toThrow('has a "thread" view');
+});
 
 describe.each(["lacrscore", "dual-view", "random"])("a damaged %s model", async (name) => {
   const [whole, copy] = [fixture(FORMAT_VERSION, name), path(name)];

@@ -3,16 +3,17 @@ import type { FineTuneOptions } from "../../encoder/fine-tune.js";
 import { NLI_ENCODER } from "../nli/labels.js";
 import type { Settings } from "../settings.js";
 
+export const VIEW_KINDS = ["frozen", "pair", "paper"] as const;
+
 /** A view is an encoder with its head. A model adds up the scores of its views. */
 export interface ViewPlan {
   encoder: string;
   /**
    * - `frozen`: reads the post alone, so once for all claims. It knows topics, and says nothing of use on a new claim.
-   * - `probe`: reads post and claim together, and is not tuned. It is for inference models that are too large to tune.
    * - `pair`: reads them together, and is tuned on stances before its head is fitted.
    * - `paper`: reads them apart, and is tuned together with its head on the margin loss.
    */
-  kind: "frozen" | "probe" | "pair" | "paper";
+  kind: (typeof VIEW_KINDS)[number];
   /** Absent where the encoder stays as it is. Without a rate, the encoder's size decides. */
   tuning?: Pick<FineTuneOptions, "epochs" | "frozenShare" | "adapters"> & { rate?: number };
 }
@@ -21,14 +22,13 @@ const FROZEN: ViewPlan = { encoder: DEFAULT_ENCODER, kind: "frozen" };
 const TUNED: ViewPlan = {
   encoder: NLI_ENCODER,
   kind: "pair",
-  tuning: { epochs: 3, rate: 5e-5, frozenShare: 1 / 3 },
+  tuning: { epochs: 3, rate: 5e-5, frozenShare: 1 / 3, adapters: true },
 };
-const SMALL: ViewPlan = {
-  encoder: "cross-encoder/nli-deberta-v3-small",
+const LARGE: ViewPlan = {
+  encoder: "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli",
   kind: "pair",
-  tuning: { epochs: 3, rate: 8e-5, frozenShare: 1 / 3 },
+  tuning: { epochs: 3, rate: 2e-5, frozenShare: 1 / 2, adapters: true },
 };
-const LARGE: ViewPlan = { encoder: "FacebookAI/roberta-large-mnli", kind: "probe" };
 const PAPER: ViewPlan = {
   encoder: "digitalepidemiologylab/covid-twitter-bert-v2",
   kind: "paper",
@@ -38,7 +38,7 @@ const PAPER: ViewPlan = {
 const PRESETS: Record<Settings["preset"], ViewPlan[]> = {
   fast: [FROZEN],
   default: [FROZEN, TUNED],
-  best: [FROZEN, TUNED, SMALL, LARGE],
+  best: [FROZEN, TUNED, LARGE],
   paper: [PAPER],
 };
 

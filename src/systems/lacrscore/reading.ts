@@ -13,13 +13,12 @@ export const TUNED = { output: "first", maxTokens: TUNED_TOKENS } as const;
 const READINGS: Record<Kind, Pick<RunOptions, "output" | "maxTokens">> = {
   // A sentence's mean keeps its topic, but loses the single words that often give its stance away.
   frozen: { output: "summary", maxTokens: 256 },
-  probe: { ...TUNED, output: "probe" },
   pair: TUNED,
   paper: TUNED,
 };
 
 export function inputOf(kind: Kind, { text, claim }: Query): EncoderInput {
-  return kind === "pair" || kind === "probe" ? { text, pair: asStatement(claim) } : { text };
+  return kind === "pair" ? { text, pair: asStatement(claim) } : { text };
 }
 
 export async function openViewEncoder(kind: Kind, folder: string, runtime: Runtime): Promise<CachedEncoder> {

@@ -1,13 +1,14 @@
 // All of a trained LACRscore but its encoders. It is one file, so that `learn` changes it in one step.
 import { createHash } from "node:crypto";
 import { join } from "node:path";
+import { InputError } from "../../engine/errors.js";
 import type { LinkModel } from "../../engine/link-models.js";
 import type { Calibration } from "../../evaluation/calibration.js";
 import { readSafetensors, writeSafetensors } from "../../tensor/safetensors.js";
 import { type Tensor, underPrefix, type Weights, withPrefix } from "../../tensor/tensor.js";
 import { damaged, GRAPHS } from "../manifest.js";
 import type { Settings } from "../settings.js";
-import type { ViewPlan } from "./presets.js";
+import { VIEW_KINDS, type ViewPlan } from "./presets.js";
 
 export interface StoredPost {
   id: string;
@@ -71,6 +72,8 @@ export async function readState(folder: string): Promise<State> {
     throw damaged(folder, `${GRAPHS} is not as it was written`);
   const { kinds, ...facts } = JSON.parse(metadata.state);
   const views = (kinds as View["kind"][]).map((kind, at) => {
+    if (!VIEW_KINDS.includes(kind))
+      throw new InputError(`${folder} has a "${kind}" view, which this version cannot run. Train the model again.`);
     const { posts, claims, ...head } = underPrefix(`view${at}.`, weights);
     return { kind, head, posts, claims };
   });
