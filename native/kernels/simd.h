@@ -21,7 +21,9 @@ ALWAYS_INLINE Vec load(const float* from) {
 ALWAYS_INLINE void store(float* to, Vec v) { std::memcpy(to, &v, sizeof v); }
 ALWAYS_INLINE Vec splat(float x) { return x - Vec{}; }
 ALWAYS_INLINE Vec abs(Vec v) { return Vec(Ints(v) & 0x7fffffff); }
-#if ISA_LANES == 8
+#if ISA_LANES == 16
+ALWAYS_INLINE Vec min(Vec a, Vec b) { return _mm512_maskz_min_ps(0xffff, a, b); }
+#elif ISA_LANES == 8
 ALWAYS_INLINE Vec min(Vec a, Vec b) { return _mm256_min_ps(a, b); }
 #else
 ALWAYS_INLINE Vec min(Vec a, Vec b) { return a < b ? a : b; }

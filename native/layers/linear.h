@@ -34,19 +34,22 @@ ALWAYS_INLINE const float* groupOf(Matrix m, size_t row, size_t group, float (&s
   return spare;
 }
 
-// The lowest byte of each lane of four vectors, in order.
-ALWAYS_INLINE void storeBytes(void* to, const Ints (&lanes)[4]) {
-#if ISA_LANES == 8
+// The lowest byte of each lane of four vectors, in order. GCC would narrow a portable vector a lane at a time.
+ALWAYS_INLINE void storeBytes(int8_t* to, const Ints (&lanes)[4]) {
+#if ISA_LANES == 16
+  UNROLLED for (size_t i = 0; i < 4; i++) {
+    _mm_storeu_si128(reinterpret_cast<__m128i*>(to) + i, _mm512_maskz_cvtepi32_epi8(0xffff, __m512i(lanes[i])));
+  }
+#elif ISA_LANES == 8
   const auto low = [&](size_t i) { return __m256i(lanes[i] & 255); };
   const __m256i mixed = _mm256_packus_epi16(_mm256_packus_epi32(low(0), low(1)), _mm256_packus_epi32(low(2), low(3)));
-  _mm256_storeu_si256(static_cast<__m256i*>(to),
+  _mm256_storeu_si256(reinterpret_cast<__m256i*>(to),
                       _mm256_permutevar8x32_epi32(mixed, __m256i(Ints{0, 4, 1, 5, 2, 6, 3, 7})));
+#elif defined(__aarch64__)
+  const auto halves = [&](size_t i) { return int8x16_t(vuzp1q_s16(int16x8_t(lanes[i]), int16x8_t(lanes[i + 1]))); };
+  vst1q_s8(to, vuzp1q_s8(halves(0), halves(2)));
 #else
-  typedef int8_t Bytes __attribute__((vector_size(kLanes)));
-  for (size_t i = 0; i < 4; i++) {
-    const Bytes bytes = __builtin_convertvector(lanes[i], Bytes);
-    std::memcpy(static_cast<char*>(to) + i * kLanes, &bytes, kLanes);
-  }
+  for (size_t i = 0; i < 4 * kLanes; i++) to[i] = lanes[i / kLanes][i % kLanes];
 #endif
 }
 
@@ -137,17 +140,25 @@ inline void quantise(Matrix x, size_t first, size_t rowTiles, InputTile* tiles) 
   }
 }
 
+// A block of rows stays in the cache while the weights pass by.
+constexpr size_t kBlockTiles = 96 / kTileRows;
+// Each tile of a block fetches its share of the next panel, so that the first need not wait for memory.
+constexpr size_t kBytesAhead = roundUp(sizeof(WeightTile) / kBlockTiles, 64);
+
 // kTileRows rows times kPanel outputs. As much of that as `out` has room for goes to its `row` and `column`.
 inline void multiplyTile(const InputTile* x, const WeightTile* w, size_t groups, bool activate, Matrix out, size_t row,
                          size_t column) {
+  uintptr_t ahead = uintptr_t(w + groups) + row / kTileRows % kBlockTiles * groups * kBytesAhead;
   Vec y[kTileRows][kTileVectors];
   UNROLLED for (auto& outputs : y) {
     UNROLLED for (size_t v = 0; v < kTileVectors; v++) outputs[v] = load(w->bias + v * kLanes);
   }
   for (const InputTile* end = x + groups; x < end; x++, w++) {
+    UNROLLED for (size_t line = 0; line < kBytesAhead / 64; line++, ahead += 64)
+        __builtin_prefetch(reinterpret_cast<const void*>(ahead), 0, 2);
     // With `= {}`, GCC may clear them in memory and keep them there.
     Ints sums[kTileRows][kTileVectors];
-    UNROLLED for (size_t i = 0; i < kTileRows * kTileVectors; i++) sums[i / kTileVectors][i % kTileVectors] = Ints{};
+    UNROLLED for (auto& ofRow : sums) { UNROLLED for (Ints& sum : ofRow) sum = Ints{}; }
     _Pragma("GCC unroll 1") for (size_t step = 0; step < kGroup / kStep; step++) {
       addProducts(sums, x->quads[step][0], w->quads[step][0]);
     }
@@ -169,9 +180,6 @@ inline void multiplyTile(const InputTile* x, const WeightTile* w, size_t groups,
   for (size_t r = 0; !whole && r < std::min(kTileRows, out.rows - row); r++)
     std::copy_n(edge + r * kPanel, std::min(kPanel, out.columns - column), out.row(row + r) + column);
 }
-
-// A block of rows stays in the cache while the weights pass by.
-constexpr size_t kBlockTiles = 96 / kTileRows;
 
 inline void linear(Matrix x, const void* packed, bool activate, Matrix out) {
   const size_t groups = ceilDiv(x.columns, kGroup);

@@ -2,15 +2,21 @@
 // and it needs no gradient of its own. Only the adapters' thin products are float32.
 import type { Layers } from "../engine/native/addon.js";
 import type { Gradient } from "../tensor/differentiate.js";
-import { addInto, rowOf, type Tensor, transposed, type Weights, zeros } from "../tensor/tensor.js";
+import { addInto, rowOf, type Tensor, transposed, type Weights } from "../tensor/tensor.js";
 import { adapterNames, adapterOf } from "./adapters.js";
 import { type Allocate, int8Operations, matrixIn, normInput, type Operations, reusingByName } from "./int8-steps.js";
 import { packMatrix } from "./quantise.js";
 import type { Transformer } from "./transformer.js";
 
+/** The name of the memory for an adapter's matrix that is used at once. */
+const THIN = "thin";
+
 /** One forward pass, which remembers its way back. */
 export interface Tape extends Operations {
-  /** The adapters' gradients, from that of an output. They end the use of every tensor that the tape gave. */
+  /**
+   * The adapters' gradients, from that of an output. They end the use of every tensor that the tape gave, and the next
+   * tape writes over them.
+   */
   back(output: Tensor, gradient: Tensor): Gradient[];
 }
 
@@ -20,6 +26,7 @@ export function int8Tapes(transformer: Transformer, layers: Layers): (weights: W
   /** By the number of columns. */
   const spare: Record<number, ArrayBufferLike[]> = {};
   const turned: Record<string, Uint8Array> = {};
+  const turn = (x: Tensor, name: string): Tensor => transposed(x, byName(name, x.dims[1], x.dims[0]));
 
   return (weights) => {
     const [pulls, gradients] = [[] as [output: Tensor, pull: (terms: Tensor[]) => void][], [] as Gradient[]];
@@ -58,8 +65,8 @@ export function int8Tapes(transformer: Transformer, layers: Layers): (weights: W
       return out;
     }
 
-    function outerProducts(wide: Tensor, narrow: Tensor): Tensor {
-      const out = zeros(wide.dims[1], narrow.dims[1]);
+    function outerProducts(wide: Tensor, narrow: Tensor, name: string): Tensor {
+      const out = byName(name, wide.dims[1], narrow.dims[1]);
       layers.sumOuterProducts(wide, narrow, out);
       return out;
     }
@@ -78,13 +85,13 @@ export function int8Tapes(transformer: Transformer, layers: Layers): (weights: W
       const [y, adapter] = [plain.linear(x, layer, into), adapterOf(weights, layer)];
       if (!adapter) return record(y, [x], ([dy]) => throughMatrix(x, layer, dy));
       const [[down, up], names] = [adapter, adapterNames(layer)];
-      const low = product(x, transposed(down));
-      layers.multiply(low, transposed(up), y, true);
+      const low = product(x, turn(down, THIN));
+      layers.multiply(low, turn(up, THIN), y, true);
       return record(y, "always", ([dy]) => {
         const [dLow, dx] = [product(dy, up), throughMatrix(x, layer, dy)];
         if (dx) layers.multiply(dLow, down, dx, true);
-        for (const [at, { data }] of [transposed(outerProducts(x, dLow)), outerProducts(dy, low)].entries())
-          gradients.push({ parameter: names[at], offset: 0, data });
+        const ofAdapter = [turn(outerProducts(x, dLow, THIN), names[0]), outerProducts(dy, low, names[1])];
+        for (const [at, { data }] of ofAdapter.entries()) gradients.push({ parameter: names[at], offset: 0, data });
       });
     }
 

@@ -18,7 +18,7 @@ import type { Tokens } from "./types.js";
 const ENCODED = "encoded";
 
 export interface Learner {
-  /** Reads the weights as they are now. */
+  /** Reads the weights as they are now. The gradients hold until the next run. */
   run(sequences: readonly Tokens[], feeds: Feeds, random: Random): ReturnType<Differentiable["run"]>;
   close(): Promise<void>;
 }

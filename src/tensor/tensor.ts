@@ -42,15 +42,15 @@ export function takeRows(
   return taken;
 }
 
-export function transposed({ data, dims: [rows, columns] }: Tensor): Tensor {
-  const [out, band] = [new Float32Array(data.length), 16];
+export function transposed({ data, dims: [rows, columns] }: Tensor, into = zeros(columns, rows)): Tensor {
+  const [out, band] = [into.data, 16];
   // A band of rows at a time, so that each line of the cache is written once.
   for (let first = 0; first < rows; first += band) {
     const end = Math.min(rows, first + band);
     for (let column = 0; column < columns; column++)
       for (let row = first; row < end; row++) out[column * rows + row] = data[row * columns + column];
   }
-  return { data: out, dims: [columns, rows] };
+  return into;
 }
 
 export function addInto(sum: Float32Array, term: Float32Array, factor = 1): void {

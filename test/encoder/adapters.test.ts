@@ -40,7 +40,10 @@ async function lesson(kind, lowest) {
     // Later batches work in the memory of earlier ones.
     for (const { inputs, feeds } of objective.batches(0).slice(0, 3)) {
       const { loss, gradients } = await learner.run(inputs.map(tokenize), feeds, random);
-      results.push({ loss, gradients: Object.fromEntries(gradients.map(({ parameter, data }) => [parameter, data])) });
+      results.push({
+        loss,
+        gradients: Object.fromEntries(gradients.map(({ parameter, data }) => [parameter, data.slice()])),
+      });
     }
     await learner.close();
     return results;
