@@ -15,7 +15,7 @@ import { precisionOn, quantised } from "./quantise.js";
 import { loadTokenizer, type Tokenize } from "./tokenizer.js";
 import type { TunedOutput } from "./training.js";
 import { loadTransformer, type Transformer, tokenLimit, weightNames } from "./transformer.js";
-import { type EncoderInput, HEAD, type OnProgress, type RunOptions, type Tokens } from "./types.js";
+import { type EncoderInput, HEAD, type OnProgress, type Precision, type RunOptions, type Tokens } from "./types.js";
 
 const CHECKPOINT_EVERY_MS = 120_000;
 
@@ -55,6 +55,8 @@ export interface FineTuneOptions {
   maxTokens: number;
   seed: number;
   device: Device;
+  /** Of the passes through adapters, and of the dev score. Default: int8, where it can be had. */
+  precision?: Precision;
   threads: number;
   task: string;
   onProgress?: OnProgress;
@@ -98,9 +100,9 @@ function openLearner(
   parts: Pick<LearnerOptions, "weights" | "learns" | "loss" | "maxTokens">,
   options: FineTuneOptions,
 ): Promise<Learner> {
-  const { adapters, output = "first", copies = 1, device, threads } = options;
+  const { adapters, output = "first", copies = 1, device, precision, threads } = options;
   const config = adapters ? { ...base.config, hidden_dropout_prob: 0, attention_probs_dropout_prob: 0 } : base.config;
-  const inInt8 = adapters && output === "first" && copies === 1 && precisionOn(device) === "int8";
+  const inInt8 = adapters && output === "first" && copies === 1 && precisionOn(device, precision) === "int8";
   return (inInt8 ? int8Learner : floatLearner)(
     { ...base, config },
     { ...parts, prefixes: prefixesOf(options), output, device, threads },
@@ -113,8 +115,8 @@ async function encodeNow(
   sequences: Tokens[],
   options: FineTuneOptions,
 ): Promise<Float32Array[][]> {
-  const { output = "first", device } = options;
-  const run: RunOptions = { ...options, output, precision: precisionOn(device) };
+  const { output = "first", device, precision } = options;
+  const run: RunOptions = { ...options, output, precision: precisionOn(device, precision) };
   const vectors: Float32Array[][] = [];
   for (const copy of copies) {
     const network = await openNetwork(run.precision === "int8" ? await quantised(copy) : copy, run);

@@ -10,12 +10,14 @@ import { architectureOf } from "./architectures/index.js";
 import { int8Steps } from "./int8-steps.js";
 import { int8Tapes } from "./int8-tape.js";
 import { packBatch } from "./packing.js";
-import { quantised } from "./quantise.js";
+import { isMatrix, quantised } from "./quantise.js";
 import { type TunedOutput, trainable } from "./training.js";
 import type { Transformer } from "./transformer.js";
 import type { Tokens } from "./types.js";
 
 const ENCODED = "encoded";
+/** An ONNX graph must stay under 2 GB. */
+const MOST_FIXED_BYTES = 1.5e9;
 
 export interface Learner {
   /** Reads the weights as they are now. The gradients hold until the next run. */
@@ -33,9 +35,21 @@ export interface LearnerOptions extends SessionOptions {
   maxTokens: number;
 }
 
+/** The layers' matrices that do not learn, as far as a graph has room. Fed, they would go to a GPU at every step. */
+function fixedMatrices({ weights, learns }: LearnerOptions): Weights {
+  let room = MOST_FIXED_BYTES;
+  const fixed = Object.entries(weights).filter(([name, { data }]) => {
+    if (learns(name) || !isMatrix(name, weights)) return false;
+    room -= data.byteLength;
+    return room >= 0;
+  });
+  return Object.fromEntries(fixed);
+}
+
 export async function floatLearner({ config }: Transformer, options: LearnerOptions): Promise<Learner> {
   const { weights, prefixes, learns, loss, output } = options;
-  const model = await differentiate(loss(trainable(new Graph(learns), { config, weights }, output, prefixes)), options);
+  const graph = new Graph(learns, options.device === "gpu" ? fixedMatrices(options) : {});
+  const model = await differentiate(loss(trainable(graph, { config, weights }, output, prefixes)), options);
   return {
     run(sequences, feeds, random) {
       const batch = packBatch(config, sequences, random, prefixes);

@@ -1,5 +1,5 @@
 import { ANY, DataType, OnnxWriter } from "./onnx.js";
-import type { Tensor } from "./tensor.js";
+import type { Tensor, Weights } from "./tensor.js";
 
 /** A tensor in a graph. */
 export interface Value {
@@ -21,10 +21,12 @@ export class Graph {
   readonly #tape: [output: string, pullbacks: Pullback[]][] = [];
   readonly #inputs = new Map<string, Value>();
   readonly #learns: (parameter: string) => boolean;
+  readonly #fixed: Weights;
 
-  /** Parameters that `learns` turns down get no gradient. */
-  constructor(learns: (parameter: string) => boolean = () => true) {
+  /** Parameters that `learns` turns down get no gradient. Those in `fixed` are constants, and need not be fed. */
+  constructor(learns: (parameter: string) => boolean = () => true, fixed: Weights = {}) {
     this.#learns = learns;
+    this.#fixed = fixed;
   }
 
   /** Numbers that come with each batch. The same name gives the same value. */
@@ -44,7 +46,11 @@ export class Graph {
   }
 
   parameter(name: string, dims: readonly number[]): Value {
-    const value = this.parameters.get(name) ?? { ...this.input(name, dims), learns: this.#learns(name) };
+    const value =
+      this.parameters.get(name) ??
+      (name in this.#fixed
+        ? this.constant(this.#fixed[name])
+        : { ...this.input(name, dims), learns: this.#learns(name) });
     this.parameters.set(name, value);
     return value;
   }

@@ -7,6 +7,7 @@ import { readPosts } from "../../src/posts/index.js";
 import { stanceObjective } from "../../src/systems/tuned/classifier.js";
 import { randomTensor, seeded } from "../../src/tensor/random.js";
 import { dot, withPrefix } from "../../src/tensor/tensor.js";
+import { hasWebGpu } from "../engine/helpers.js";
 import { demoFile, TINY_MODELS, tinyModel } from "./support.js";
 
 const PREFIX = "copy1.";
@@ -30,11 +31,11 @@ async function lesson(kind, lowest) {
     await loadTokenizer(tinyModel(kind), maxTokens),
   ];
 
-  async function steps(open, own, threads = 1) {
+  async function steps(open, own, machine = {}) {
     const learner = await open(base, {
       weights: { ...withPrefix(PREFIX, { ...base.weights, ...own }), ...objective.head },
       learns: (name) => name in objective.head || name.slice(PREFIX.length) in own,
-      ...{ prefixes: [PREFIX], loss: objective.loss, output: "first", maxTokens, threads },
+      ...{ prefixes: [PREFIX], loss: objective.loss, output: "first", maxTokens, threads: 1, ...machine },
     });
     const results = [];
     // Later batches work in the memory of earlier ones.
@@ -53,18 +54,27 @@ async function lesson(kind, lowest) {
 
 const CASES = TINY_MODELS.flatMap((kind) => [/\.layers?\.0\./, /\.layers?\.1\./].map((lowest) => [kind, lowest]));
 
-test.each(CASES)("the int8 gradients of %s from %s up are the float graph's, to within rounding", async (...given) => {
-  const { adapters, steps } = await lesson(...given);
-  const [ours, exact] = [await steps(int8Learner, adapters), await steps(floatLearner, adapters)];
+function expectWithin(share, ours, exact) {
   for (const [at, { loss, gradients }] of exact.entries()) {
-    expect(Math.abs(ours[at].loss - loss)).toBeLessThan(0.05);
+    expect(Math.abs(ours[at].loss - loss)).toBeLessThan(share / 3);
     expect(Object.keys(ours[at].gradients).sort()).toEqual(Object.keys(gradients).sort());
     for (const [name, data] of Object.entries(gradients)) {
       const gap = data.map((value, i) => value - ours[at].gradients[name][i]);
-      expect(Math.sqrt(dot(gap, gap) / dot(data, data)), name).toBeLessThan(0.15);
+      expect(Math.sqrt(dot(gap, gap) / dot(data, data)), name).toBeLessThan(share);
     }
   }
-  expect(await steps(int8Learner, adapters, 3)).toEqual(ours);
+}
+
+test.each(CASES)("the int8 gradients of %s from %s up are the float graph's, to within rounding", async (...given) => {
+  const { adapters, steps } = await lesson(...given);
+  const ours = await steps(int8Learner, adapters);
+  expectWithin(0.15, ours, await steps(floatLearner, adapters));
+  expect(await steps(int8Learner, adapters, { threads: 3 })).toEqual(ours);
+});
+
+test.runIf(hasWebGpu)("a GPU, which keeps the matrices, gives the CPU's gradients", async () => {
+  const { adapters, steps } = await lesson("deberta-v2", /\.layer\.1\./);
+  expectWithin(2e-3, await steps(floatLearner, adapters, { device: "gpu" }), await steps(floatLearner, adapters));
 });
 
 test.each(TINY_MODELS)("%s gives the same loss once its adapters are added in", async (kind) => {

@@ -3,6 +3,7 @@ import { encoderDigest } from "../../encoder/digest.js";
 import { copyEncoder } from "../../encoder/files.js";
 import { type FineTuned, fineTune, type Objective } from "../../encoder/fine-tune.js";
 import { locateEncoder } from "../../encoder/locate.js";
+import { precisionOn } from "../../encoder/quantise.js";
 import { readConfig, type Transformer } from "../../encoder/transformer.js";
 import type { Precision } from "../../encoder/types.js";
 import { hashOf } from "../hash.js";
@@ -51,9 +52,10 @@ async function tune(
       ? marginObjective(transformer, { ...data, model, dim, seed })
       : stanceObjective(transformer, examples(data.train), examples(data.dev), seed, BATCH);
   // A checkpoint serves only a run that would have made the same one.
+  const machine = [runtime.device, precisionOn(runtime.device, runtime.precision)];
   const folder = join(
     checkpoints,
-    hashOf([plan, await encoderDigest(base), data, seed, runtime.device, plan.kind === "paper" && [model, dim]]),
+    hashOf([plan, await encoderDigest(base), data, seed, machine, plan.kind === "paper" && [model, dim]]),
   );
   const task = `Tuning ${plan.encoder}`;
   const rate = plan.tuning.rate ?? rateFor(await readConfig(base));
