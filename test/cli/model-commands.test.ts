@@ -91,6 +91,7 @@ test("a predict that was killed goes on to the same output", async () => {
 test.each([
   [["train", demoFile("train")], /--out/],
   [["train", "missing.csv", "--out", path("other")], /missing.csv/],
+  [["predict", "missing.csv", "--claim", "Tea", "--encoder", path("never looked for")], /missing.csv/],
   [["predict", demoFile("test"), "--model", path()], /is not a model/],
   [["predict", path("rows.csv"), "--model", model, "--out", path("rows.csv")], /is an input too/],
   [["evaluate", demoFile("test")], /--model and --predictions/],

@@ -1,10 +1,17 @@
 import { createReadStream } from "node:fs";
+import { access, constants } from "node:fs/promises";
 import { addAbortSignal, pipeline, Readable } from "node:stream";
+import { InputError } from "../../engine/errors.js";
 import { isBomb, LIMITS } from "../limits.js";
 import type { Source } from "../source.js";
 import { figure, pathFault } from "../wording.js";
 
 const BLOCK_BYTES = 1 << 16;
+
+function unreadable(name: string, error: unknown): unknown {
+  const fault = pathFault(error);
+  return fault ? new InputError(`${name}: it cannot be read, as ${fault}. Check the path.`) : error;
+}
 
 /** A stream whose start has been looked at. `all` begins with `head`. */
 export interface Peeked<T> {
@@ -59,9 +66,14 @@ async function* fileChunks(source: Source, signal: AbortSignal): AsyncGenerator<
       source.path === "-" ? process.stdin : createReadStream(source.path, { highWaterMark: BLOCK_BYTES }),
     );
   } catch (error) {
-    const fault = pathFault(error);
-    throw fault ? source.error(`it cannot be read, as ${fault}. Check the path.`) : error;
+    throw unreadable(source.name, error);
   }
+}
+
+/** For a caller that has slow work to do before it reads them. */
+export async function checkReadable(paths: readonly string[]): Promise<void> {
+  for (const path of paths.filter((one) => one !== "-"))
+    await access(path, constants.R_OK).catch((error) => Promise.reject(unreadable(path, error)));
 }
 
 async function* gunzip(chunks: AsyncGenerator<Buffer>, source: Source): AsyncGenerator<Buffer> {
