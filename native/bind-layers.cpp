@@ -153,6 +153,8 @@ Attention attentionOf(Napi::Value given) {
                          (a.queries.rows == tokens || a.queries.rows == a.lengths.size()));
   for (const Matrix m : {a.keys, a.values, a.distanceKeys, a.distanceQueries})
     check(given.Env(), m.rows == 0 || m.columns == width);
+  check(given.Env(),
+        a.distanceKeys.rows == a.distanceQueries.rows && (a.distanceKeys.rows == 0 || a.queries.rows == tokens));
   for (const size_t length : a.lengths)
     check(given.Env(), length > 0 && (a.distanceKeys.rows == 0 || 2 * length <= a.distanceKeys.rows));
   return a;
@@ -182,6 +184,8 @@ void adamStep(Info info) {
                           *reinterpret_cast<AdamFactors*>(vector(info[4], sizeof(AdamFactors) / sizeof(float))));
 }
 
+void dismiss(Info info) { static_cast<Crew*>(info.Data())->helpers.reset(); }
+
 Napi::Object bind(Napi::Env env, const Layers& layers, size_t threads);
 
 Napi::Value withThreads(Info info) { return bind(info.Env(), layersOf(info), whole(info[0])); }
@@ -190,13 +194,14 @@ Napi::Object bind(Napi::Env env, const Layers& layers, size_t threads) {
   const auto crew = std::make_shared<Crew>(Crew{layers, threads > 1 ? std::make_unique<Pool>(threads - 1) : nullptr});
   if (crew->helpers) crew->helpers->submit([] {});
   Napi::Object bound = Napi::Object::New(env);
-  // The threads end when the last of these functions is collected.
+  // Unless dismissed, the threads end when the last of these functions is collected.
   const auto define = [&](const char* name, auto function) {
     bound[name] = Napi::Function::New(
         env, [crew, function](Info info) { return function(info); }, name, crew.get());
   };
   bound["instructionSet"] = layers.instructionSet;
   define("withThreads", withThreads);
+  define("dismiss", dismiss);
   define("packedBytes", packedBytes);
   define("pack", pack);
   define("linear", linear);

@@ -9,7 +9,7 @@ export function deviceOption(): Option {
 }
 
 export function precisionOption(): Option {
-  return new Option("--precision <name>", "of encoding on the CPU").choices(PRECISIONS).default("int8");
+  return new Option("--precision <name>", "of encoders on the CPU").choices(PRECISIONS).default("int8");
 }
 
 /** Adds the options that say where a model runs, and what it reads beside the posts. */

@@ -40,7 +40,7 @@ function toOnnx(transformer: Transformer): OnnxWriter {
 export async function exportTransformer(transformer: Transformer, base: string, folder: string): Promise<void> {
   const { config, weights } = transformer;
   const raw = await readJson<RawConfig>(base, CONFIG);
-  const forTransformersJs = { "transformers.js_config": { use_external_data_format: true } };
+  const forTransformersJs = { "transformers.js_config": { use_external_data_format: { [basename(ONNX)]: 1 } } };
   const bare = { ...raw, ...forTransformersJs, architectures: undefined, id2label: undefined, label2id: undefined };
   await copyEncoder(base, folder, TOKENIZER_FILES);
   await writeFile(join(folder, CONFIG), JSON.stringify(bare, null, 2));

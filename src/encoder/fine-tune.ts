@@ -50,7 +50,7 @@ export interface FineTuneOptions {
   weightDecay?: number;
   /** Above 0, the embeddings and this share of the layers, from the lowest up, stay as they are. */
   frozenShare?: number;
-  /** Only low-rank adapters learn, with no dropout. They are added into the matrices at the end. */
+  /** In the encoder, only low-rank adapters learn, with no dropout. They are added into the matrices at the end. */
   adapters?: boolean;
   maxTokens: number;
   seed: number;

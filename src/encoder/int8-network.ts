@@ -52,6 +52,6 @@ export function openInt8Network(transformer: Transformer, options: RunOptions): 
         })),
       );
     },
-    async close() {},
+    close: async () => layers.dismiss(),
   };
 }

@@ -59,7 +59,7 @@ export async function floatLearner({ config }: Transformer, options: LearnerOpti
   };
 }
 
-/** For one copy with the output `first`, in which only adapters learn. It has no dropout. */
+/** For one copy with the output `first`, in which only adapters and the head learn. It has no dropout. */
 export async function int8Learner(base: Transformer, options: LearnerOptions): Promise<Learner> {
   const { weights, prefixes, loss, maxTokens, threads = 1 } = options;
   const [{ config }, [prefix]] = [base, prefixes];
@@ -80,6 +80,6 @@ export async function int8Learner(base: Transformer, options: LearnerOptions): P
         gradients.push({ ...gradient, parameter: prefix + gradient.parameter });
       return { loss: value, gradients };
     },
-    close: head.close,
+    close: () => head.close().finally(layers.dismiss),
   };
 }

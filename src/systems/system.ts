@@ -12,7 +12,7 @@ import type { Settings } from "./settings.js";
 export interface RunOptions extends EngineOptions {
   /** Where encoders run. Default `auto`: on a real GPU if there is one. */
   device?: Device | "auto";
-  /** Of encoding on the CPU. Default `int8`. A GPU runs in float32. */
+  /** Of encoding and of tuning adapters on the CPU. Default `int8`. A GPU runs in float32. */
   precision?: Precision;
   /** A folder to keep encodings in, for later runs to reuse. */
   encodings?: string;

@@ -1,4 +1,4 @@
-import { cp, readFile, rm } from "node:fs/promises";
+import { cp, readdir, readFile, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { AutoModel, Tensor } from "@huggingface/transformers";
 import { describe, expect, test } from "vitest";
@@ -68,6 +68,20 @@ test("adapters change the upper layers' matrices alone, and not those that score
       (layer) => `encoder.layer.1.${layer}.weight`,
     ),
   );
+});
+
+test("adapters are tuned in int8 unless float32 is asked for", async () => {
+  const weights = [];
+  for (const precision of [undefined, "int8", "float32"] as const)
+    weights.push(await weightsOf(await tune(`in ${precision}`, { adapters: true, epochs: 1, precision })));
+  expect(weights.map((own) => own === weights[0])).toEqual([true, true, false]);
+});
+
+test.runIf(process.platform === "linux")("tuning leaves no threads behind", async () => {
+  const count = async () => (await readdir("/proc/self/task")).length;
+  const before = await count();
+  await tune("threads", { adapters: true, epochs: 1, threads: 12 });
+  expect((await count()) - before).toBeLessThan(11);
 });
 
 test("the best epoch is kept, not the last", async () => {

@@ -193,6 +193,7 @@ describe.each(loadAddon().layers)("on $instructionSet", (layers) => {
         crew.linear(x, packed, true, outs[1]);
         crew.multiply(x, square, outs[2], false);
         crew.activate(x, outs[3]);
+        crew.activateBack(y, outs[3]);
         crew.normalise(norm, outs[4]);
         crew.normaliseBack(norm, [x], outs[5]);
         crew.attend(attention, outs[6]);

@@ -47,6 +47,8 @@ export interface Layers {
   instructionSet: string;
   /** The same steps and the same numbers, with other threads helping the caller. */
   withThreads(threads: number): Layers;
+  /** Ends those threads. */
+  dismiss(): void;
   packedBytes(outputs: number, inputs: number): number;
   pack(weight: Matrix, bias: Float32Array, packed: Uint8Array): void;
   linear(x: Matrix, packed: Uint8Array, gelu: boolean, out: Matrix): void;

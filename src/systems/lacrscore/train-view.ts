@@ -1,12 +1,9 @@
-import { join } from "node:path";
-import { encoderDigest } from "../../encoder/digest.js";
 import { copyEncoder } from "../../encoder/files.js";
 import { type FineTuned, fineTune, type Objective } from "../../encoder/fine-tune.js";
 import { locateEncoder } from "../../encoder/locate.js";
-import { precisionOn } from "../../encoder/quantise.js";
 import { readConfig, type Transformer } from "../../encoder/transformer.js";
 import type { Precision } from "../../encoder/types.js";
-import { hashOf } from "../hash.js";
+import { checkpointFolder } from "../checkpoint-folder.js";
 import type { TrainingJob } from "../system.js";
 import { stanceObjective } from "../tuned/classifier.js";
 import { rateFor } from "../tuned/recipes.js";
@@ -38,12 +35,8 @@ export interface TrainedView {
   report: { encoder: string; kind: string; precision: Precision; epochs?: FineTuned["epochs"] };
 }
 
-async function tune(
-  plan: Required<ViewPlan>,
-  base: string,
-  data: Data,
-  { settings, runtime, checkpoints }: TrainingJob,
-): Promise<FineTuned> {
+async function tune(plan: Required<ViewPlan>, base: string, data: Data, job: TrainingJob): Promise<FineTuned> {
+  const { settings, runtime } = job;
   const { seed, ke: model, dim } = settings;
   const examples = (posts: Numbered[]) =>
     posts.map(({ text, claim, truth }) => ({ input: inputOf(plan.kind, { text, claim: data.claims[claim] }), truth }));
@@ -51,12 +44,7 @@ async function tune(
     plan.kind === "paper"
       ? marginObjective(transformer, { ...data, model, dim, seed })
       : stanceObjective(transformer, examples(data.train), examples(data.dev), seed, BATCH);
-  // A checkpoint serves only a run that would have made the same one.
-  const machine = [runtime.device, precisionOn(runtime.device, runtime.precision)];
-  const folder = join(
-    checkpoints,
-    hashOf([plan, await encoderDigest(base), data, seed, machine, plan.kind === "paper" && [model, dim]]),
-  );
+  const folder = await checkpointFolder(job, base, [plan, data, seed, plan.kind === "paper" && [model, dim]]);
   const task = `Tuning ${plan.encoder}`;
   const rate = plan.tuning.rate ?? rateFor(await readConfig(base));
   return fineTune({

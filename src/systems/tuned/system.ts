@@ -1,6 +1,6 @@
 // Makes a system of a head: an encoder is tuned under it, and its probabilities are calibrated on dev.
 import { join } from "node:path";
-import { encoderDigest, fileDigest } from "../../encoder/digest.js";
+import { fileDigest } from "../../encoder/digest.js";
 import { copyEncoder } from "../../encoder/files.js";
 import { fineTune } from "../../encoder/fine-tune.js";
 import { locateTunable } from "../../encoder/locate.js";
@@ -10,6 +10,7 @@ import { calibrate, verdictOf } from "../../evaluation/calibration.js";
 import { macroF1 } from "../../evaluation/scores.js";
 import { truthOf } from "../../evaluation/tasks.js";
 import { readSafetensors, writeSafetensors } from "../../tensor/safetensors.js";
+import { checkpointFolder } from "../checkpoint-folder.js";
 import { distinctClaims } from "../claims.js";
 import { hashOf, postHash } from "../hash.js";
 import { encoderFolder } from "../manifest.js";
@@ -57,13 +58,11 @@ async function train<F, K>(setup: Setup<F, K>, job: TrainingJob): Promise<Traini
     dev: await examples(job.dev),
   };
   const plan = { ...recipe, rate: recipe.rate ?? rateFor(await readConfig(base)) };
-  // A checkpoint serves only a run that would have made the same one.
-  const key = hashOf([settings.system, loss, plan, lesson, runtime.device, await encoderDigest(base)]);
   const tuned = await fineTune({
     ...runtime,
     ...plan,
     base,
-    folder: join(job.checkpoints, key),
+    folder: await checkpointFolder(job, base, [settings.system, loss, plan, lesson]),
     copies: head.copies,
     output: head.output,
     objective: (transformer) => headObjective(head, transformer, lesson),
