@@ -9,7 +9,7 @@ import { formatCount, note } from "./progress.js";
 import { addRunOptions, withReporting } from "./tasks.js";
 
 const PRESETS =
-  "on two cores, fast takes seconds, default up to half an hour or so, best twice that; paper is the paper as printed";
+  "on two cores, fast takes seconds, default minutes, best up to an hour or so; paper is the paper as printed";
 
 /** A score on fewer dev posts than this says nothing. */
 const FEWEST_TO_SCORE = 10;
