@@ -1,6 +1,5 @@
 import { type Command, Option } from "commander";
 import { InputError } from "../engine/errors.js";
-import { checkReadable } from "../posts/formats/bytes.js";
 import { type ClusterOptions, predictOnCluster } from "../service/index.js";
 import { positiveInteger } from "./engine-options.js";
 import { addInputOptions, outOption } from "./input-options.js";
@@ -11,6 +10,7 @@ async function run(files: string[], { out = "-", ...options }: Partial<ClusterOp
   const { redis } = options;
   if (redis === undefined && (options.shared ?? options.shardSize) !== undefined)
     throw new InputError("--shared and --shard-size are for workers. Give --redis too, or leave them out.");
+  const { checkReadable } = await import("../posts/formats/bytes.js");
   await checkReadable(files);
   const { loadModel, loadNliModel } = await import("../systems/model.js");
   await withReporting(async (reporting) => {

@@ -1,13 +1,12 @@
 // A graph of the user's own embeddings, from JSON or safetensors. The engine checks what the numbers mean.
-import { stat } from "node:fs/promises";
 import { InputError } from "../engine/errors.js";
 import { postWidth } from "../engine/link-models.js";
 import type { Graph } from "../engine/types.js";
 import { postSchema } from "../posts/columns.js";
-import { openBytes } from "../posts/formats/bytes.js";
+import { checkReadable, openBytes } from "../posts/formats/bytes.js";
 import { openText } from "../posts/formats/text.js";
 import { Source } from "../posts/source.js";
-import { pathFault, quoted } from "../posts/wording.js";
+import { quoted } from "../posts/wording.js";
 import { readSafetensors } from "../tensor/safetensors.js";
 import type { Tensor, Weights } from "../tensor/tensor.js";
 
@@ -123,7 +122,7 @@ export async function readGraph(path: string, given: GraphSettings = {}): Promis
   const source = new Source(path, postSchema({}, false), {});
   let contents: () => Contents;
   if (isSafetensors(path)) {
-    await stat(path).catch((error) => Promise.reject(source.error(`it cannot be read, as ${pathFault(error)}.`)));
+    await checkReadable([path]);
     const { weights, metadata } = await readSafetensors(path);
     contents = () => ({ settings: metadata, tensors: weights });
   } else {
