@@ -3,7 +3,7 @@
 
 #include "arrays.h"
 #include "buffer.h"
-#include "kernels.h"
+#include "acs.h"
 #include "process.h"
 
 namespace stancegraph {

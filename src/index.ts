@@ -1,7 +1,15 @@
+export { BackendError, InputError, ResourceError } from "./base/errors.js";
+export type { ProgressEvent } from "./base/progress.js";
 export { type FetchedData, getData } from "./datasets/get.js";
-export type { ProgressEvent } from "./encoder/types.js";
-export { BackendError, InputError, ResourceError } from "./engine/errors.js";
 export type { Evaluation } from "./evaluation/metrics.js";
+export { type CompareOptions, type Comparison, compare } from "./model/compare/index.js";
+export { type EvaluateOptions, evaluate } from "./model/evaluate.js";
+export type { PostSource } from "./model/input.js";
+export type { ModelInfo } from "./model/manifest.js";
+export { type LearnOptions, loadModel, loadNliModel, type Model } from "./model/model.js";
+export type { PredictOptions } from "./model/predict.js";
+export type { Prediction } from "./model/stream.js";
+export { type TrainOptions, train } from "./model/train.js";
 export {
   type PrepareOptions,
   type PrepareReport,
@@ -16,12 +24,4 @@ export { type Claim, type Post, type ReadOptions, STANCES, type Stance } from ".
 export { type DrawOptions, drawSample, type Report, type ReportOptions, report } from "./report/index.js";
 export { type Match, type SearchOptions, search } from "./search/index.js";
 export * from "./service/index.js";
-export { type CompareOptions, type Comparison, compare } from "./systems/compare/index.js";
-export { type EvaluateOptions, evaluate } from "./systems/evaluate.js";
-export type { PostSource } from "./systems/input.js";
-export type { ModelInfo } from "./systems/manifest.js";
-export { type LearnOptions, loadModel, loadNliModel, type Model } from "./systems/model.js";
-export type { PredictOptions } from "./systems/predict.js";
-export type { Prediction } from "./systems/stream.js";
 export type { Evidence, Learned, RunOptions } from "./systems/system.js";
-export { type TrainOptions, train } from "./systems/train.js";

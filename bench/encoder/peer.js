@@ -1,7 +1,7 @@
 // Times transformers.js on posts from standard input: peer.js fp32|q8 [sorted]. Prints the seconds.
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
-import { cacheFolder } from "../../dist/encoder/cache.js";
+import { cacheFolder } from "../../dist/base/cache-folder.js";
 import { disableTelemetry } from "../../dist/tensor/runtime.js";
 
 const BATCH = 32;

@@ -7,11 +7,11 @@ import { fileURLToPath } from "node:url";
 import { program } from "commander";
 import { positiveInteger } from "../../dist/cli/engine-options.js";
 import { formatTable } from "../../dist/cli/table.js";
-import { fineTune } from "../../dist/encoder/fine-tune.js";
+import { locateEncoder } from "../../dist/encoder/hub/locate.js";
 import { DEFAULT_ENCODER } from "../../dist/encoder/index.js";
-import { locateEncoder } from "../../dist/encoder/locate.js";
+import { fineTune } from "../../dist/encoder/tuning/fine-tune.js";
 import { loadModel, readPosts, STANCES, train, writeRows } from "../../dist/index.js";
-import { resolveRuntime } from "../../dist/systems/runtime.js";
+import { resolveRuntime } from "../../dist/model/runtime.js";
 import { stanceObjective } from "../../dist/systems/tuned/classifier.js";
 
 const here = (file) => fileURLToPath(new URL(file, import.meta.url));

@@ -1,12 +1,12 @@
 // How often corrected intervals hold the true share, and how wide they are beside the labelled sample's own.
 // Usage: node bench/report/coverage.js PREDICTIONS..., each made by predict from a labelled file.
 import { basename } from "node:path";
+import { groupBy, mean } from "../../dist/base/lists.js";
+import { randomIndex, seeded } from "../../dist/base/random.js";
 import { readPredictions } from "../../dist/posts/index.js";
 import { STANCES } from "../../dist/posts/types.js";
 import { verdictOf } from "../../dist/report/counts.js";
 import { correctedShare, sampleShare, wilson } from "../../dist/report/shares.js";
-import { groupBy, mean } from "../../dist/tensor/lists.js";
-import { randomIndex, seeded } from "../../dist/tensor/random.js";
 
 const RESAMPLES = 1000;
 /** Samples are drawn with replacement, as from this many such posts. That is harder than from the file alone. */

@@ -1,8 +1,8 @@
 // How many of 42 model-written, model-labelled posts get their emotion. Usage: node bench/report/emotions.js [CLASSIFIER]
 import { fileURLToPath } from "node:url";
+import { resolveRuntime } from "../../dist/model/runtime.js";
 import { readPosts } from "../../dist/posts/index.js";
 import { openEmotions } from "../../dist/systems/emotion.js";
-import { resolveRuntime } from "../../dist/systems/runtime.js";
 
 const posts = await readPosts(fileURLToPath(new URL("emotions.csv", import.meta.url)));
 const emotions = await openEmotions(process.argv[2], await resolveRuntime({}));

@@ -5,8 +5,8 @@ import { mkdtemp, rm, stat } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { randomIndex, seeded } from "../../dist/base/random.js";
 import { readPosts, STANCES, writeRows } from "../../dist/posts/index.js";
-import { randomIndex, seeded } from "../../dist/tensor/random.js";
 
 const ROWS = Number(process.argv[2] ?? 1_000_000);
 const BATCH = 10_000;

@@ -5,7 +5,7 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { Worker } from "bullmq";
 import { Redis } from "ioredis";
-import { writeAtomically } from "../../dist/posts/atomic.js";
+import { writeAtomically } from "../../dist/base/atomic.js";
 import { writeRows } from "../../dist/posts/index.js";
 import { QUEUE, shardFiles } from "../../dist/service/cluster/jobs.js";
 import { predictOnCluster } from "../../dist/service/index.js";

@@ -1,5 +1,5 @@
-#include "../kernels.h"
-#include "../layers.h"
+#include "../acs.h"
+#include "../tensor.h"
 
 #ifdef __x86_64__
 #include <cpuid.h>

@@ -1,7 +1,7 @@
 // Compiles the engine's kernels, an encoder's layers or both for the instruction set that the including file describes.
 //
 // Everything that the linker may share between files is included before the target is switched on. Otherwise it could
-// keep an AVX-512 copy of, say, std::vector for all to use. For the same reason kernels/ and layers/ include nothing.
+// keep an AVX-512 copy of, say, std::vector for all to use. For the same reason acs/ and tensor/ include nothing.
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -18,8 +18,8 @@
 #endif
 
 #include "../buffer.h"
-#include "../kernels.h"
-#include "../layers.h"
+#include "../acs.h"
+#include "../tensor.h"
 
 #define ISA_PRAGMA_TEXT(...) _Pragma(#__VA_ARGS__)
 #define ISA_PRAGMA(...) ISA_PRAGMA_TEXT(__VA_ARGS__)
@@ -32,14 +32,14 @@ ISA_PRAGMA(GCC target(ISA_TARGET))
 
 namespace stancegraph {
 namespace {
-#include "../kernels/simd.h"
+#include "../simd.h"
 }
 
 #ifdef ISA_KERNELS
 namespace {
-#include "../kernels/link-sums.h"
-#include "../kernels/score.h"
-#include "../kernels/top-k.h"
+#include "../acs/link-sums.h"
+#include "../acs/score.h"
+#include "../acs/top-k.h"
 }  // namespace
 
 extern const Kernels ISA_KERNELS = {ISA_NAME, hold, linkSums, score, topK};
@@ -48,10 +48,10 @@ extern const Kernels ISA_KERNELS = {ISA_NAME, hold, linkSums, score, topK};
 #ifdef ISA_LAYERS
 namespace {
 namespace layers {
-#include "../layers/adam.h"
-#include "../layers/attention-back.h"
-#include "../layers/linear.h"
-#include "../layers/normalise.h"
+#include "../tensor/adam.h"
+#include "../tensor/attention-back.h"
+#include "../tensor/linear.h"
+#include "../tensor/normalise.h"
 }  // namespace layers
 }  // namespace
 

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
+import { InputError } from "../base/errors.js";
 import type { BenchOptions, BenchResult } from "../bench/run.js";
-import { InputError } from "../engine/errors.js";
 import { LINK_MODELS } from "../engine/link-models.js";
 import { SPREADS } from "../engine/random-graph.js";
 import { BACKENDS, METHODS } from "../engine/types.js";
@@ -69,9 +69,9 @@ async function run({ backend, json, out, chart, ...options }: Options): Promise<
   }
   const { bench } = await import("../bench/run.js");
   const { diagnose } = await import("../engine/index.js");
-  const { writeAtomically } = await import("../posts/atomic.js");
+  const { writeAtomically } = await import("../base/atomic.js");
 
-  const { checkWritable } = await import("../posts/output/write.js");
+  const { checkWritable } = await import("../base/writable.js");
   for (const file of [out, chart]) if (file) await checkWritable(file);
   const backends = options.backends ?? backend;
   const { native, webgpu } = await diagnose();

@@ -1,7 +1,7 @@
 import { extname } from "node:path";
 import type { Command } from "commander";
-import { InputError } from "../engine/errors.js";
-import type { CompareOptions, Comparison } from "../systems/compare/index.js";
+import { InputError } from "../base/errors.js";
+import type { CompareOptions, Comparison } from "../model/compare/index.js";
 import { SYSTEM_NAMES } from "../systems/names.js";
 import { positiveInteger } from "./engine-options.js";
 import { addInputOptions, claimOption, claimsOption } from "./input-options.js";
@@ -31,9 +31,9 @@ function writerOf(out: string): (typeof WRITERS)[string] {
 
 async function run(files: string[], { out = [], json, ...options }: Options): Promise<void> {
   const [{ compare }, { inputsOf, writeAtomically }, { checkWritable }] = await Promise.all([
-    import("../systems/compare/index.js"),
+    import("../model/compare/index.js"),
     import("../posts/index.js"),
-    import("../posts/output/write.js"),
+    import("../base/writable.js"),
   ]);
   const writers = out.map(writerOf);
   for (const file of out)

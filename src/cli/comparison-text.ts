@@ -1,7 +1,7 @@
+import { counted } from "../base/wording.js";
 import { LABELS } from "../evaluation/tasks.js";
-import { counted } from "../posts/wording.js";
-import type { Comparison, Part } from "../systems/compare/index.js";
-import type { SystemScores } from "../systems/compare/standings.js";
+import type { Comparison, Part } from "../model/compare/index.js";
+import type { SystemScores } from "../model/compare/standings.js";
 import { figure, LABEL_NAMES } from "./evaluation-text.js";
 import { formatCount } from "./progress.js";
 import { excerpt, formatTable } from "./table.js";

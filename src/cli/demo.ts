@@ -2,8 +2,8 @@ import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { Command } from "commander";
+import type { Prediction } from "../model/stream.js";
 import { STANCE_NAMES } from "../posts/types.js";
-import type { Prediction } from "../systems/stream.js";
 import type { RunOptions } from "../systems/system.js";
 import { formatEvaluation } from "./evaluation-text.js";
 import { excerpt } from "./table.js";
@@ -26,7 +26,7 @@ function formatRows(claim: string, rows: Prediction[]): string {
 
 async function writeReport(rows: Prediction[], out: string): Promise<void> {
   const { report, writeRows } = await import("../index.js");
-  const folder = await (await import("../posts/spool.js")).temporaryFolder();
+  const folder = await (await import("../base/spool.js")).temporaryFolder();
   const file = join(folder, "demo-sample.jsonl");
   await writeRows(file, [rows]);
   await report(file, { out, title: "Stances in the demo’s sample" }).finally(() => rm(folder, { recursive: true }));
@@ -34,7 +34,7 @@ async function writeReport(rows: Prediction[], out: string): Promise<void> {
 
 async function run({ out, ...options }: RunOptions & { out: string }): Promise<void> {
   const { evaluate, train } = await import("../index.js");
-  await (await import("../posts/output/write.js")).checkWritable(out);
+  await (await import("../base/writable.js")).checkWritable(out);
   console.log("Training on a small sample of model-written, model-labelled posts, then labelling others like them.\n");
   const [claims, rows] = await withReporting(async (reporting) => {
     const model = await train(sample("train"), { ...options, ...reporting, preset: "fast", keepText: true });

@@ -1,12 +1,12 @@
 import { type Command, Option } from "commander";
 import { TASKS } from "../evaluation/tasks.js";
-import type { EvaluateOptions } from "../systems/evaluate.js";
+import type { EvaluateOptions } from "../model/evaluate.js";
 import { formatEvaluation } from "./evaluation-text.js";
 import { addInputOptions, claimOption, claimsOption } from "./input-options.js";
 import { addRunOptions, withReporting } from "./tasks.js";
 
 async function run(files: string[], options: EvaluateOptions & { json?: boolean }): Promise<void> {
-  const { evaluate } = await import("../systems/evaluate.js");
+  const { evaluate } = await import("../model/evaluate.js");
   const evaluation = await withReporting((reporting) => evaluate(files, { ...options, ...reporting }));
   console.log(options.json ? JSON.stringify(evaluation, null, 2) : formatEvaluation(evaluation));
 }

@@ -1,5 +1,5 @@
 import { CommanderError } from "commander";
-import { InputError } from "../engine/errors.js";
+import { InputError } from "../base/errors.js";
 import { note } from "./progress.js";
 
 const BUGS = [TypeError, RangeError, ReferenceError];

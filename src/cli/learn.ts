@@ -1,12 +1,12 @@
 import type { Command } from "commander";
-import { counted } from "../posts/wording.js";
-import type { LearnOptions } from "../systems/model.js";
+import { counted } from "../base/wording.js";
+import type { LearnOptions } from "../model/model.js";
 import type { RunOptions } from "../systems/system.js";
 import { addInputOptions, claimOption, claimsOption } from "./input-options.js";
 import { addRunOptions, withReporting } from "./tasks.js";
 
 async function run(folder: string, files: string[], options: LearnOptions & RunOptions): Promise<void> {
-  const { loadModel } = await import("../systems/model.js");
+  const { loadModel } = await import("../model/model.js");
   const { added, relabelled, newClaims } = await withReporting(async (reporting) => {
     const model = await loadModel(folder, { ...options, ...reporting });
     return model.learn(files, options).finally(model.close);

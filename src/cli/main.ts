@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { Command } from "commander";
-import { packageFacts } from "../engine/package-path.js";
+import { packageFacts } from "../base/package-path.js";
 import { addAcsCommand } from "./acs.js";
 import { addBenchCommand } from "./bench.js";
 import { addCompareCommand } from "./compare.js";

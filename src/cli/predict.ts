@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { InputError } from "../engine/errors.js";
+import { InputError } from "../base/errors.js";
 import { type ClusterOptions, predictOnCluster } from "../service/index.js";
 import { positiveInteger } from "./engine-options.js";
 import { addInputOptions, outOption } from "./input-options.js";
@@ -12,7 +12,7 @@ async function run(files: string[], { out = "-", ...options }: Partial<ClusterOp
     throw new InputError("--shared and --shard-size are for workers. Give --redis too, or leave them out.");
   const { checkReadable } = await import("../posts/formats/bytes.js");
   await checkReadable(files);
-  const { loadModel, loadNliModel } = await import("../systems/model.js");
+  const { loadModel, loadNliModel } = await import("../model/model.js");
   await withReporting(async (reporting) => {
     const all = { ...options, ...reporting };
     if (!options.model)

@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
-import { InputError } from "../engine/errors.js";
-import { counted } from "../posts/wording.js";
+import { InputError } from "../base/errors.js";
+import { counted } from "../base/wording.js";
 import type { ReportOptions } from "../report/index.js";
 import { positiveInteger } from "./engine-options.js";
 import { addInputOptions, destination } from "./input-options.js";

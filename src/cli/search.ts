@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { counted } from "../posts/wording.js";
+import { counted } from "../base/wording.js";
 import type { SearchOptions } from "../search/index.js";
 import { CANDIDATES_PER_RESULT, DEFAULT_METHOD, DEFAULT_TOP, METHODS } from "../search/methods.js";
 import { positiveInteger, threadsOption } from "./engine-options.js";

@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import type { OnProgress } from "../encoder/types.js";
+import type { OnProgress } from "../base/progress.js";
 import { DEVICES, PRECISIONS } from "../systems/names.js";
 import { addEngineOptions } from "./engine-options.js";
 import { type Progress, startProgress, warn } from "./progress.js";

@@ -1,8 +1,8 @@
 import { type Command, Option } from "commander";
 import { LINK_MODELS } from "../engine/link-models.js";
 import { TASKS } from "../evaluation/tasks.js";
+import type { TrainOptions } from "../model/train.js";
 import { CHAINS, LOSSES, PRESET_NAMES, SYSTEM_NAMES } from "../systems/names.js";
-import type { TrainOptions } from "../systems/train.js";
 import { positiveInteger } from "./engine-options.js";
 import { addInputOptions, claimOption, claimsOption } from "./input-options.js";
 import { formatCount, note } from "./progress.js";
@@ -15,7 +15,7 @@ const PRESETS =
 const FEWEST_TO_SCORE = 10;
 
 async function run(files: string[], options: TrainOptions): Promise<void> {
-  const { train } = await import("../systems/train.js");
+  const { train } = await import("../model/train.js");
   const model = await withReporting((reporting) => train(files, { ...options, ...reporting }));
   await model.close();
   const { posts = 0, devPosts = 0, devMacroF1 } = model.info?.training ?? {};

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { counted } from "../posts/wording.js";
+import { counted } from "../base/wording.js";
 import { startWorker, type WorkerOptions } from "../service/index.js";
 import { addEngineOptions, positiveInteger } from "./engine-options.js";
 import { runUntilStopped } from "./lifetime.js";

@@ -1,9 +1,9 @@
 import { join } from "node:path";
-import { cacheFolder } from "../encoder/cache.js";
-import { fileDigest } from "../encoder/digest.js";
-import type { OnProgress } from "../encoder/types.js";
-import { InputError } from "../engine/errors.js";
-import { quoted } from "../posts/wording.js";
+import { cacheFolder } from "../base/cache-folder.js";
+import { InputError } from "../base/errors.js";
+import { fileDigest } from "../base/hash.js";
+import type { OnProgress } from "../base/progress.js";
+import { quoted } from "../base/wording.js";
 import { DATA_SET_NAMES, DATA_SETS, type DataSet, type DataSetName } from "./table.js";
 
 export interface FetchedData extends DataSet {
@@ -21,7 +21,7 @@ export async function fetchDataSet(set: DataSet, folder: string, onProgress?: On
     if ((await fileDigest(join(folder, file.name)).catch(() => undefined)) !== file.sha256) missing.push(file);
   }
   for (const [done, { repository, commit, path, name, bytes, sha256 }] of missing.entries()) {
-    const { fetchFile } = await import("../encoder/fetch-file.js");
+    const { fetchFile } = await import("../base/download.js");
     const progress = { task: "Downloading", unit: "files", total: missing.length };
     onProgress?.({ ...progress, done });
     await fetchFile({

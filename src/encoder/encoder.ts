@@ -2,17 +2,18 @@ import { stat } from "node:fs/promises";
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { Piscina } from "piscina";
-import { BackendError, InputError } from "../engine/errors.js";
-import { addonIfBuilt } from "../engine/native/addon.js";
-import { evenPieces } from "../tensor/lists.js";
+import { BackendError, InputError } from "../base/errors.js";
+import { evenPieces } from "../base/lists.js";
+import type { OnProgress } from "../base/progress.js";
+import { addonIfBuilt } from "../device/addon.js";
 import { disableTelemetry, isInstalled, RUNTIME_REMEDY, TRANSFORMERS } from "../tensor/runtime.js";
-import { lengthOf } from "./batches.js";
-import { readTokenizerFiles, SAFETENSORS, weightsFile } from "./files.js";
+import { readTokenizerFiles, SAFETENSORS, weightsFile } from "./hub/files.js";
+import { locateEncoder } from "./hub/locate.js";
 import { loadForEncoding } from "./load.js";
-import { locateEncoder } from "./locate.js";
 import { precisionOn } from "./quantise.js";
-import { stored } from "./stored.js";
-import type { Encoded, EncoderInput, OnProgress, Precision, RunOptions } from "./types.js";
+import { stored } from "./running/saved-encodings.js";
+import { lengthOf } from "./tuning/batches.js";
+import type { Encoded, Encoder, EncoderInput, RunOptions } from "./types.js";
 import type { WorkerReply, WorkerSetup } from "./worker.js";
 
 /** A worker on each core beats threads inside one run. Each holds a tokenizer, and in float32 a copy of the layers. */
@@ -27,13 +28,6 @@ export interface EncoderOptions extends Partial<RunOptions> {
   onProgress?: OnProgress;
   /** A folder to keep encodings in, for later runs to reuse. */
   encodings?: string;
-}
-
-export interface Encoder {
-  readonly precision: Precision;
-  /** Results come in the inputs' order. `onDone` is told how many are ready. */
-  encode(inputs: readonly EncoderInput[], onDone?: (count: number) => void): Promise<Encoded[]>;
-  close(): Promise<void>;
 }
 
 /**

@@ -1,13 +1,13 @@
 import { writeFile } from "node:fs/promises";
 import { basename, join } from "node:path";
-import { writeAtomically } from "../posts/atomic.js";
+import { writeAtomically } from "../base/atomic.js";
 import { ANY, DataType, OnnxWriter } from "../tensor/onnx.js";
 import { writeSafetensors } from "../tensor/safetensors.js";
 import { MASKED, type RawConfig } from "./architectures/architecture.js";
 import { POSITIONS, TYPES } from "./architectures/bert.js";
 import { architectureOf } from "./architectures/index.js";
-import { CONFIG, copyEncoder, ONNX, ONNX_DATA, readJson, SAFETENSORS, TOKENIZER_FILES } from "./files.js";
 import { writeForward } from "./float-network.js";
+import { CONFIG, copyEncoder, ONNX, ONNX_DATA, readJson, SAFETENSORS, TOKENIZER_FILES } from "./hub/files.js";
 import { type Transformer, tokenLimit, weightNames } from "./transformer.js";
 
 /** The inputs and the output that Optimum's exports have, and transformers.js expects. */

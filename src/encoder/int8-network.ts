@@ -1,4 +1,4 @@
-import { type Layers, nativeLayers } from "../engine/native/addon.js";
+import { type Layers, nativeLayers } from "../device/addon.js";
 import type { Tensor } from "../tensor/tensor.js";
 import { CLASSIFIER } from "./architectures/architecture.js";
 import { architectureOf } from "./architectures/index.js";

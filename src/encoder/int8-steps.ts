@@ -1,6 +1,7 @@
 // An architecture's steps on the addon's kernels. A batch's tokens lie end to end, as the rows of one matrix.
-import type { AttentionInput, Layers, NormInput } from "../engine/native/addon.js";
-import { total } from "../tensor/lists.js";
+
+import { total } from "../base/lists.js";
+import type { AttentionInput, Layers, NormInput } from "../device/addon.js";
 import { type Tensor, takeRows } from "../tensor/tensor.js";
 import { type Attention, attentionScale, type Steps } from "./architectures/architecture.js";
 import { DISTANCES, DISTANCES_NORM, distanceRows, mirroredOrder } from "./architectures/deberta.js";

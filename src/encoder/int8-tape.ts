@@ -1,12 +1,12 @@
 // Backpropagation on the addon. A matrix that does not learn is quantised once, so both passes through it run in int8,
 // and it needs no gradient of its own. Only the adapters' thin products are float32.
-import type { Layers } from "../engine/native/addon.js";
+import type { Layers } from "../device/addon.js";
 import type { Gradient } from "../tensor/differentiate.js";
 import { addInto, rowOf, type Tensor, transposed, type Weights } from "../tensor/tensor.js";
-import { adapterNames, adapterOf } from "./adapters.js";
 import { type Allocate, int8Operations, matrixIn, normInput, type Operations, reusingByName } from "./int8-steps.js";
 import { packMatrix } from "./quantise.js";
 import type { Transformer } from "./transformer.js";
+import { adapterNames, adapterOf } from "./tuning/adapters.js";
 
 /** The name of the memory for an adapter's matrix that is used at once. */
 const THIN = "thin";

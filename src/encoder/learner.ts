@@ -1,9 +1,10 @@
 // The two ways to a batch's gradients: all in one ONNX graph, or the encoder on the addon and only the head in a graph.
-import { type Layers, nativeLayers } from "../engine/native/addon.js";
+
+import type { Random } from "../base/random.js";
+import { type Layers, nativeLayers } from "../device/addon.js";
 import { type Differentiable, differentiate } from "../tensor/differentiate.js";
 import { Graph, type Value } from "../tensor/graph.js";
 import { ANY } from "../tensor/onnx.js";
-import type { Random } from "../tensor/random.js";
 import type { Feeds, SessionOptions } from "../tensor/runtime.js";
 import { type Tensor, underPrefix, type Weights } from "../tensor/tensor.js";
 import { architectureOf } from "./architectures/index.js";

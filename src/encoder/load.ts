@@ -1,6 +1,6 @@
 // Loads a model for encoding, in as little time and memory as can be. Most of a large file is a table of words, of which
 // posts use a small part, so a table's rows are read when a post first needs them.
-import { InputError } from "../engine/errors.js";
+import { InputError } from "../base/errors.js";
 import { readRow, readTensor, type StoredTensor } from "../tensor/safetensors.js";
 import { rowOf, sizeOf, type Tensor, takeRows } from "../tensor/tensor.js";
 import { architectureOf } from "./architectures/index.js";

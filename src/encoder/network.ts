@@ -1,8 +1,6 @@
-import { groupBy } from "../engine/group-by.js";
-import { evenPieces } from "../tensor/lists.js";
+import { evenPieces, groupBy } from "../base/lists.js";
 import { rowOf, type Tensor } from "../tensor/tensor.js";
 import { vectorOf } from "./outputs.js";
-import type { Transformer } from "./transformer.js";
 import type { Output, RunOptions, Tokens } from "./types.js";
 
 /** A processor is fastest while a batch stays in its cache. A GPU wants all that it can get. */
@@ -33,13 +31,6 @@ export function bySequence(states: readonly Tensor[]): Tensor[][] {
       return { data, dims: [data.length / width, width] };
     }),
   );
-}
-
-/** In int8 on the addon if the transformer is `quantised`, and otherwise in float32 on ONNX Runtime. */
-export async function openNetwork(transformer: Transformer, options: RunOptions): Promise<Network> {
-  return transformer.packed
-    ? (await import("./int8-network.js")).openInt8Network(transformer, options)
-    : (await import("./float-network.js")).openFloatNetwork(transformer, options);
 }
 
 export async function vectorsOf(

@@ -1,5 +1,5 @@
 import { AutoModel, AutoModelForSequenceClassification, Tensor } from "@huggingface/transformers";
-import { InputError } from "../engine/errors.js";
+import { InputError } from "../base/errors.js";
 import { runtimeOptions } from "../tensor/runtime.js";
 import { batchesOfOneLength, bySequence, type Network } from "./network.js";
 import type { RunOptions } from "./types.js";

@@ -1,5 +1,5 @@
 // Which layers each kind of output reads, and how their rows become one vector.
-import { InputError } from "../engine/errors.js";
+import { InputError } from "../base/errors.js";
 import { dot, rowOf, stack, type Tensor } from "../tensor/tensor.js";
 import { CLASSIFIER, type Extent } from "./architectures/architecture.js";
 import type { Transformer } from "./transformer.js";

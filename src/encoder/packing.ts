@@ -1,9 +1,10 @@
 // A training batch's tokens are packed end to end, so the linear layers, which are nearly all the work, never see
 // padding. Only attention lays them out by sequence.
+
+import { total } from "../base/lists.js";
+import type { Random } from "../base/random.js";
 import type { Batch } from "../tensor/differentiate.js";
 import { dropoutFeeds } from "../tensor/dropout.js";
-import { total } from "../tensor/lists.js";
-import type { Random } from "../tensor/random.js";
 import type { Feeds } from "../tensor/runtime.js";
 import { zeros } from "../tensor/tensor.js";
 import { type Config, MASKED } from "./architectures/architecture.js";

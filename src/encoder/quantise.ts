@@ -1,4 +1,4 @@
-import { type Layers, nativeLayers } from "../engine/native/addon.js";
+import { type Layers, nativeLayers } from "../device/addon.js";
 import type { Device } from "../tensor/runtime.js";
 import type { Tensor } from "../tensor/tensor.js";
 import type { Transformer } from "./transformer.js";

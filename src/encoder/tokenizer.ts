@@ -1,5 +1,5 @@
 import { Tokenizer } from "@huggingface/tokenizers";
-import { type JsonFile, parseJson, readTokenizerFiles } from "./files.js";
+import { type JsonFile, parseJson, readTokenizerFiles } from "./hub/files.js";
 import type { EncoderInput, Tokens } from "./types.js";
 
 /** Text past the most characters for each token allowed is never read, so a huge post costs no more than a long one. */

@@ -4,11 +4,11 @@ import type { Graph, Value } from "../tensor/graph.js";
 import { dense, gelu, layerNorm, softmax } from "../tensor/layers.js";
 import { ANY } from "../tensor/onnx.js";
 import { add, matmul, pickRows, reshape, scale, tanh, transpose } from "../tensor/ops.js";
-import { adapterNames, adapterOf } from "./adapters.js";
 import { type Attention, attentionScale, type Config, type Steps } from "./architectures/architecture.js";
 import { DISTANCES, DISTANCES_NORM, skewing } from "./architectures/deberta.js";
 import { architectureOf } from "./architectures/index.js";
 import { type Transformer, tokenLimit } from "./transformer.js";
+import { adapterNames, adapterOf } from "./tuning/adapters.js";
 
 /** `first` is sequences × width. `tokens` is sequences × longest × width, with zeros at padding. */
 export type TunedOutput = "first" | "tokens";

@@ -1,11 +1,11 @@
 import { join } from "node:path";
-import { InputError } from "../engine/errors.js";
+import { InputError } from "../base/errors.js";
 import { type OpenSafetensors, openSafetensors, readTensors } from "../tensor/safetensors.js";
 import type { Weights } from "../tensor/tensor.js";
 import { CLASSIFIER, type Config, type RawConfig, type Steps } from "./architectures/architecture.js";
 import { DISTANCES, DISTANCES_NORM } from "./architectures/deberta.js";
 import { architectureOf } from "./architectures/index.js";
-import { CONFIG, readJson, SAFETENSORS } from "./files.js";
+import { CONFIG, readJson, SAFETENSORS } from "./hub/files.js";
 
 /** A model that our own graphs compute. It is plain data, so that it can pass to a worker. */
 export interface Transformer {

@@ -47,13 +47,9 @@ export interface Encoded {
   vector: Float32Array;
 }
 
-/** How far a long job has come. */
-export interface ProgressEvent {
-  task: string;
-  unit: string;
-  done: number;
-  total?: number;
-  detail?: string;
+export interface Encoder {
+  readonly precision: Precision;
+  /** Results come in the inputs' order. `onDone` is told how many are ready. */
+  encode(inputs: readonly EncoderInput[], onDone?: (count: number) => void): Promise<Encoded[]>;
+  close(): Promise<void>;
 }
-
-export type OnProgress = (event: ProgressEvent) => void;

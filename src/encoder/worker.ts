@@ -1,7 +1,8 @@
 // A network blocks the thread that runs it, so encoding runs here.
 import { workerData } from "piscina";
-import type { JsonFile } from "./files.js";
-import { type Network, openNetwork, vectorsOf } from "./network.js";
+import type { JsonFile } from "./hub/files.js";
+import { type Network, vectorsOf } from "./network.js";
+import { openNetwork } from "./open-network.js";
 import { type Tokenize, tokenizerOf } from "./tokenizer.js";
 import type { Transformer } from "./transformer.js";
 import type { Encoded, EncoderInput, RunOptions } from "./types.js";

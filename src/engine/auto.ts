@@ -1,10 +1,10 @@
+import { BackendError } from "../base/errors.js";
+import type { Warn } from "../base/warnings.js";
 import type { Backend } from "./backend.js";
-import type { Chooser, Task } from "./chooser.js";
 import { nativeMs, type Work, webgpuMs } from "./costs.js";
-import { BackendError } from "./errors.js";
 import { NativeBackend } from "./native/backend.js";
+import type { Chooser, Task } from "./task.js";
 import type { BackendName } from "./types.js";
-import type { Warn } from "./warnings.js";
 import type { WebGpuBackend } from "./webgpu/backend.js";
 
 /** What adapter, device and first shaders take. */

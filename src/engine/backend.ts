@@ -1,5 +1,5 @@
+import type { Steps } from "../base/pace.js";
 import { postWidth } from "./link-models.js";
-import type { Steps } from "./pace.js";
 import type { BackendName, CallOptions, FixedGraph, Links, Method, Space, TopK } from "./types.js";
 
 /** Where chains go from a head: nowhere, to the graph's pool, or to the job's other heads. */

@@ -1,6 +1,6 @@
+import { BackendError, InputError } from "../base/errors.js";
 import { untilAborted } from "./backend.js";
 import { checkCallOptions } from "./check.js";
-import { BackendError, InputError } from "./errors.js";
 import type { CallOptions } from "./types.js";
 
 /** V8's words for a typed array that memory cannot hold. */

@@ -3,8 +3,9 @@
 // Write m for a post's level 1, averaged over both stances, and s for its mean link to the chain's posts. Equation 4
 // gives both stances the same level l: s plus the mean of the other posts' level l − 1. That recursion is linear, so
 // the sum of all L levels is a·m + b·s + c, with the same a, b and c for the whole batch.
+
+import { inSlices, SLICE, type Steps } from "../base/pace.js";
 import { countPosts, type LinkSums, type Rows, type SumJob, type Totals } from "./backend.js";
-import { inSlices, SLICE, type Steps } from "./pace.js";
 import type { Acs } from "./types.js";
 
 /** The means of m and s over some posts. Their mean level l is `level + (l − 1) · link`. */

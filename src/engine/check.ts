@@ -1,7 +1,7 @@
 import { inspect, types } from "node:util";
-import { InputError } from "./errors.js";
+import { InputError } from "../base/errors.js";
+import { inSlices, SLICE, type Steps } from "../base/pace.js";
 import { LINK_MODELS, postWidth, relationWidth } from "./link-models.js";
-import { inSlices, SLICE, type Steps } from "./pace.js";
 import type { CallOptions, FixedGraph, Links, Space } from "./types.js";
 
 export const LIMITS = {

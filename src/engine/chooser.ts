@@ -1,26 +1,12 @@
+import { BackendError } from "../base/errors.js";
+import type { Warn } from "../base/warnings.js";
 import { AutoChooser } from "./auto.js";
-import type { Backend, Processor } from "./backend.js";
-import type { Work } from "./costs.js";
-import { BackendError } from "./errors.js";
+import type { Backend } from "./backend.js";
 import { jsBackend } from "./js.js";
 import { NativeBackend } from "./native/backend.js";
-import type { BackendName, EngineOptions } from "./types.js";
-import type { Warn } from "./warnings.js";
+import type { Chooser } from "./task.js";
+import type { EngineOptions } from "./types.js";
 import type { WebGpuBackend } from "./webgpu/backend.js";
-
-/** A call, ready to run on any back end. */
-export interface Task<Result> {
-  /** What it would take. Only `auto` asks. */
-  work(processor: Processor): Work;
-  run(backend: Backend): Promise<Result>;
-}
-
-/** Decides where each call runs. */
-export interface Chooser {
-  readonly current: BackendName;
-  run<Result>(task: Task<Result>): Promise<Result>;
-  close(): Promise<void>;
-}
 
 /** Loaded only when needed. */
 export async function openWebGpu(): Promise<WebGpuBackend> {

@@ -1,7 +1,7 @@
+import { BackendError } from "../base/errors.js";
+import type { Adapter } from "../device/webgpu/protocol.js";
 import { openWebGpu } from "./chooser.js";
-import { BackendError } from "./errors.js";
 import { NativeBackend } from "./native/backend.js";
-import type { Adapter } from "./webgpu/protocol.js";
 
 /** What a back end found, or why it cannot run and how to mend that. */
 type Finding<Found> = (Found & { error?: undefined }) | { error: string };

@@ -1,16 +1,17 @@
+import { InputError } from "../base/errors.js";
+import { pace } from "../base/pace.js";
+import { warnInto } from "../base/warnings.js";
 import { countPosts } from "./backend.js";
 import { Calls } from "./calls.js";
 import { checkCount, checkLinks, checkName, checkObject, LIMITS } from "./check.js";
-import { type Chooser, openChooser } from "./chooser.js";
+import { openChooser } from "./chooser.js";
 import { workOfLinks } from "./costs.js";
-import { InputError } from "./errors.js";
 import { acsOfGraphs } from "./graphs.js";
-import { pace } from "./pace.js";
 import { PreparedGraphs } from "./prepared.js";
 import { methodOf } from "./sums-task.js";
+import type { Chooser } from "./task.js";
 import type { CallOptions, Engine, EngineOptions, Links, TopK } from "./types.js";
 import { BACKENDS } from "./types.js";
-import { warnInto } from "./warnings.js";
 
 async function score(chooser: Chooser, links: Links, options: CallOptions): Promise<Float32Array> {
   await pace(checkLinks(links), options.signal);

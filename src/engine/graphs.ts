@@ -1,12 +1,13 @@
 // `acs` and `acsMany`: whole graphs in, scores out.
+
+import { InputError } from "../base/errors.js";
+import { meter, pace, type Steps } from "../base/pace.js";
 import type { SumOptions } from "./backend.js";
 import { checkAllButPosts, checkGraphShape, checkGraphValues, checkPosts } from "./check.js";
-import type { Chooser } from "./chooser.js";
-import { InputError } from "./errors.js";
 import { graphJobs } from "./jobs.js";
-import { meter, pace, type Steps } from "./pace.js";
 import { collect } from "./results.js";
 import { sumsTask } from "./sums-task.js";
+import type { Chooser } from "./task.js";
 import type { Acs, CallOptions, Graph, Method } from "./types.js";
 
 /** Planning holds the event loop, so more graphs than this go to the back end in turns. */

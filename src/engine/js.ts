@@ -1,4 +1,6 @@
 // The reference back end: table 2 and equations 1 to 4 as printed, in float64, a pair at a time.
+
+import { meter, pace, type Steps } from "../base/pace.js";
 import {
   type Backend,
   chainPosts,
@@ -11,7 +13,6 @@ import {
 } from "./backend.js";
 import { checkGraphValues } from "./check.js";
 import { postWidth } from "./link-models.js";
-import { meter, pace, type Steps } from "./pace.js";
 import type { CallOptions, Links, Space, TopK } from "./types.js";
 
 type Vector = Float32Array;

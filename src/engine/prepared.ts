@@ -1,13 +1,13 @@
+import { inSlices, pace, SLICE, type Steps } from "../base/pace.js";
 import type { Backend, HeldGraph, Rows, SumOptions } from "./backend.js";
 import { Calls } from "./calls.js";
 import { type Means, meansOf } from "./chains.js";
 import { checkGraphShape, checkGraphValues, checkPosts, checkValues } from "./check.js";
-import type { Chooser } from "./chooser.js";
 import { workOfHolding } from "./costs.js";
 import { poolJob, unknownJob } from "./jobs.js";
-import { inSlices, pace, SLICE, type Steps } from "./pace.js";
 import { collect } from "./results.js";
 import { methodOf, sumsTask } from "./sums-task.js";
+import type { Chooser } from "./task.js";
 import type { Acs, AcsOptions, CallOptions, FixedGraph, Method, PreparedGraph } from "./types.js";
 
 function* copyFloats(values: Float32Array): Steps<Float32Array> {

@@ -1,9 +1,9 @@
+import { InputError } from "../base/errors.js";
+import { meter, pace, SLICE, type Steps } from "../base/pace.js";
+import { prefault } from "../device/prefault.js";
 import { countPosts, type Rows, type SumOptions } from "./backend.js";
 import { type Means, meansOf, writeAcs } from "./chains.js";
-import { InputError } from "./errors.js";
 import { isPoolJob } from "./jobs.js";
-import { meter, pace, SLICE, type Steps } from "./pace.js";
-import { prefault } from "./prefault.js";
 import type { Acs, CallOptions, Graph } from "./types.js";
 
 function* emptyResults(graphs: readonly Graph[]): Steps<Acs[]> {

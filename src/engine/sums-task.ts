@@ -1,7 +1,7 @@
 import type { Backend, Processor, SumJob } from "./backend.js";
 import { checkName } from "./check.js";
-import type { Task } from "./chooser.js";
 import { quickerMethod, workOfSums } from "./costs.js";
+import type { Task } from "./task.js";
 import { type AcsOptions, METHODS, type Method } from "./types.js";
 
 const METHOD_NAMES = ["auto", ...METHODS];

@@ -1,5 +1,5 @@
-import { mean, total } from "../tensor/lists.js";
-import { type Random, randomIndex, seeded } from "../tensor/random.js";
+import { mean, total } from "../base/lists.js";
+import { type Random, randomIndex, seeded } from "../base/random.js";
 import { type Confusion, macroScores } from "./scores.js";
 
 export type Interval = [low: number, high: number];

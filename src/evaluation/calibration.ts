@@ -1,5 +1,4 @@
-import { groupBy } from "../engine/group-by.js";
-import { total } from "../tensor/lists.js";
+import { groupBy, total } from "../base/lists.js";
 import { boostsFor, decide } from "./decision.js";
 import { ACCEPT, NONE } from "./scores.js";
 

@@ -1,5 +1,5 @@
 // Which label a post gets. It is the likeliest, unless that rule would hardly ever give a rare one.
-import { indexOfLargest, total } from "../tensor/lists.js";
+import { indexOfLargest, total } from "../base/lists.js";
 import { ACCEPT, confusionOf, macroF1, type Outcome, REJECT } from "./scores.js";
 
 /** On fewer dev posts, a rare label's absence may be chance. */

@@ -1,8 +1,8 @@
-import { InputError } from "../engine/errors.js";
-import { groupBy } from "../engine/group-by.js";
+import { InputError } from "../base/errors.js";
+import { groupBy } from "../base/lists.js";
+import { quoted } from "../base/wording.js";
 import { duplicateKey } from "../posts/checks.js";
 import type { Post, PredictedPost } from "../posts/types.js";
-import { quoted } from "../posts/wording.js";
 import type { Judged } from "./metrics.js";
 import { LABELS, labelOf, probabilityOf, type Task } from "./tasks.js";
 

@@ -1,6 +1,5 @@
-import { groupBy } from "../engine/group-by.js";
+import { groupBy, mean, total } from "../base/lists.js";
 import type { Stance } from "../posts/types.js";
-import { mean, total } from "../tensor/lists.js";
 import { bootstrapIntervals, type Interval } from "./bootstrap.js";
 import { ACCEPT, confusionOf, macroScores, NONE, type Outcome, REJECT, type Scores, stanceScores } from "./scores.js";
 import { LABELS, type Label, placeOf, type Task, taskOf } from "./tasks.js";

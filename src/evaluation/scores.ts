@@ -1,4 +1,4 @@
-import { mean, total } from "../tensor/lists.js";
+import { mean, total } from "../base/lists.js";
 
 /** Stances as numbers, in the order of `STANCES`. The two premise labels take the first two places. */
 export const ACCEPT = 0;

@@ -1,4 +1,4 @@
-import { total } from "../tensor/lists.js";
+import { total } from "../base/lists.js";
 
 /** Up to this many differences, the test counts every way of giving them signs. */
 const MOST_EXACT = 50;

@@ -1,4 +1,4 @@
-import { groupBy } from "../engine/group-by.js";
+import { groupBy } from "../base/lists.js";
 import { type Calibration, calibrate, type Example, logitsOf } from "./calibration.js";
 import { ACCEPT, confusionOf, macroScores, NONE, REJECT } from "./scores.js";
 

@@ -1,12 +1,12 @@
 // A graph of the user's own embeddings, from JSON or safetensors. The engine checks what the numbers mean.
-import { InputError } from "../engine/errors.js";
+import { InputError } from "../base/errors.js";
+import { quoted } from "../base/wording.js";
 import { postWidth } from "../engine/link-models.js";
 import type { Graph } from "../engine/types.js";
 import { postSchema } from "../posts/columns.js";
 import { checkReadable, openBytes } from "../posts/formats/bytes.js";
 import { openText } from "../posts/formats/text.js";
 import { Source } from "../posts/source.js";
-import { quoted } from "../posts/wording.js";
 import { readSafetensors } from "../tensor/safetensors.js";
 import type { Tensor, Weights } from "../tensor/tensor.js";
 

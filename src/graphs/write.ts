@@ -1,8 +1,9 @@
 import { extname } from "node:path";
 import { pipeline } from "node:stream/promises";
+import { writeAtomically } from "../base/atomic.js";
+import { checkWritable } from "../base/writable.js";
 import type { Acs } from "../engine/types.js";
-import { writeAtomically } from "../posts/atomic.js";
-import { checkOutput, checkWritable, writeRows } from "../posts/output/write.js";
+import { checkOutput, writeRows } from "../posts/output/write.js";
 import type { Row } from "../posts/types.js";
 import { writeSafetensors } from "../tensor/safetensors.js";
 import { isSafetensors } from "./read.js";

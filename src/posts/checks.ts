@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
+import { counted, figure, listed } from "../base/wording.js";
 import { remember } from "./limits.js";
 import type { Post, Stance } from "./types.js";
-import { counted, figure, listed } from "./wording.js";
 
 /** Texts with one key are one post: they differ at most in case, spacing and Unicode form. */
 export function duplicateKey(text: string): string {

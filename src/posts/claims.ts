@@ -1,11 +1,11 @@
-import { InputError } from "../engine/errors.js";
-import { checkOptions, checkPath } from "./arguments.js";
+import { checkOptions, checkPath } from "../base/arguments.js";
+import { InputError } from "../base/errors.js";
+import { quoted } from "../base/wording.js";
 import { CLAIM_SCHEMA } from "./columns.js";
 import { readEntries } from "./formats/index.js";
 import { Layouts, textOf } from "./layout.js";
 import { BrokenRow, Source } from "./source.js";
 import type { Claim, ReadOptions } from "./types.js";
-import { quoted } from "./wording.js";
 
 /** Claims from a file in any format: a claim a line, a table of ids and texts, or JSON keyed by id. */
 export async function readClaims(file: string, options: ReadOptions = {}): Promise<Claim[]> {

@@ -1,4 +1,4 @@
-export { writeAtomically } from "./atomic.js";
+export { writeAtomically } from "../base/atomic.js";
 export { checkConflicts, checkOverlap, duplicateKey } from "./checks.js";
 export { readClaims } from "./claims.js";
 export { checkOutput, type WriteOptions, writeRows } from "./output/write.js";

@@ -1,7 +1,7 @@
-import { InputError } from "../engine/errors.js";
+import { InputError } from "../base/errors.js";
+import { counted, figure, listed } from "../base/wording.js";
 import { isBlank } from "./layout.js";
 import type { Post, ReadOptions } from "./types.js";
-import { counted, figure, listed } from "./wording.js";
 
 /** pandas writes 12 as 12.0 in a column that has a blank. */
 const keyOf = (post: Post): string => post.id.trim().replace(/^(\d+)\.0$/, "$1");

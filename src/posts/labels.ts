@@ -1,8 +1,8 @@
-import { InputError } from "../engine/errors.js";
+import { InputError } from "../base/errors.js";
+import { quoted } from "../base/wording.js";
 import { plainName } from "./columns.js";
 import { BrokenRow } from "./source.js";
 import { type ReadOptions, STANCES, type Stance } from "./types.js";
-import { quoted } from "./wording.js";
 
 const SPELLINGS: Record<Stance, string> = {
   accept: "accept accepts favor favour infavor infavour for pro agree agrees support supports supporting",

@@ -1,6 +1,6 @@
+import { listed, quoted } from "../base/wording.js";
 import { candidates, ROLES, type Role } from "./columns.js";
 import { BrokenRow, type Entry, type Source } from "./source.js";
-import { listed, quoted } from "./wording.js";
 
 /** Where each role's cell is in a row; -1 where there is none. */
 export interface Layout extends Record<Role, number> {

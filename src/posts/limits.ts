@@ -1,5 +1,5 @@
-import { InputError } from "../engine/errors.js";
-import { figure } from "./wording.js";
+import { InputError } from "../base/errors.js";
+import { figure } from "../base/wording.js";
 
 const MILLION = 1_000_000;
 

@@ -1,3 +1,4 @@
+import { figure, quoted } from "../base/wording.js";
 import { readDate } from "./dates.js";
 import { readPremise, stanceReader, UnknownLabel } from "./labels.js";
 import { isBlank, type Layout, Layouts, textOf } from "./layout.js";
@@ -5,7 +6,6 @@ import { LIMITS } from "./limits.js";
 import { setColumn } from "./rows.js";
 import { BrokenRow, type Entry, type Source } from "./source.js";
 import type { Post, Row, Stance } from "./types.js";
-import { figure, quoted } from "./wording.js";
 
 const SCIENTIFIC = /^\d([.,]\d+)?E\+\d+$/i;
 /** A spreadsheet keeps 15 digits and writes zeros for the rest. */

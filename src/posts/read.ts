@@ -1,5 +1,6 @@
-import { InputError } from "../engine/errors.js";
-import { checkOptions, checkPath } from "./arguments.js";
+import { checkOptions, checkPath } from "../base/arguments.js";
+import { InputError } from "../base/errors.js";
+import { quoted } from "../base/wording.js";
 import { claimsOf } from "./claims.js";
 import { postSchema, type Schema } from "./columns.js";
 import { isRecord } from "./exports/platform.js";
@@ -10,7 +11,6 @@ import { PostMaker, type Reading } from "./post-maker.js";
 import { setColumn } from "./rows.js";
 import { Source } from "./source.js";
 import type { Post, PredictedPost, ReadOptions, Row } from "./types.js";
-import { quoted } from "./wording.js";
 
 /** One path or several. "-" is standard input. */
 export type Files = string | readonly string[];

@@ -1,9 +1,9 @@
+import { listed } from "../base/wording.js";
 import { candidates, ROLES, type Schema } from "./columns.js";
 import { readEntries } from "./formats/index.js";
 import { textOf } from "./layout.js";
 import { BrokenRow, type Entry, Source } from "./source.js";
 import type { ReadOptions } from "./types.js";
-import { listed } from "./wording.js";
 
 export interface Field {
   /** The column's usual names, as `plainName` spells them. An earlier one wins. */

@@ -1,7 +1,7 @@
-import { InputError } from "../engine/errors.js";
+import { InputError } from "../base/errors.js";
+import { counted, figure } from "../base/wording.js";
 import type { Schema } from "./columns.js";
 import type { ReadOptions } from "./types.js";
-import { counted, figure } from "./wording.js";
 
 /** A row as a format gives it, before its columns mean anything. Rows of one table share their `names`. */
 export interface Entry {

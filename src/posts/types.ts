@@ -65,3 +65,5 @@ export interface ReadOptions {
   skipBroken?: boolean;
   onWarning?: (message: string) => void;
 }
+
+export type Batches = Iterable<readonly Row[]> | AsyncIterable<readonly Row[]>;

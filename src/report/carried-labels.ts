@@ -1,6 +1,6 @@
+import { quoted } from "../base/wording.js";
 import { stanceReader, UnknownLabel } from "../posts/labels.js";
 import type { ReadOptions, Stance } from "../posts/types.js";
-import { quoted } from "../posts/wording.js";
 import type { Predicted } from "./counts.js";
 
 /** Where `predict` keeps the stance that a post came with. */

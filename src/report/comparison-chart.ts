@@ -1,8 +1,8 @@
 import { basename } from "node:path";
 import * as Plot from "@observablehq/plot";
 import { parseHTML } from "linkedom";
-import { counted } from "../posts/wording.js";
-import type { Comparison, Part } from "../systems/compare/index.js";
+import { counted } from "../base/wording.js";
+import type { Comparison, Part } from "../model/compare/index.js";
 import { COLOURS } from "./page/charts.js";
 import { emsOf, wrapped } from "./page/text.js";
 

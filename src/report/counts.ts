@@ -1,7 +1,7 @@
+import { total } from "../base/lists.js";
 import { byStance } from "../evaluation/metrics.js";
 import { ACCEPT, type Confusion, confusionOf, REJECT, stanceScores } from "../evaluation/scores.js";
 import { type PredictedPost, STANCES, type Stance } from "../posts/types.js";
-import { total } from "../tensor/lists.js";
 import { correctedShare, wilson } from "./shares.js";
 import type { Group, Scores } from "./types.js";
 

@@ -1,13 +1,13 @@
 import { existsSync } from "node:fs";
-import { InputError } from "../engine/errors.js";
-import { checkOptions, checkWhole } from "../posts/arguments.js";
-import { Best } from "../posts/best.js";
+import { checkOptions, checkWhole } from "../base/arguments.js";
+import { Best } from "../base/best.js";
+import { InputError } from "../base/errors.js";
+import { seeded } from "../base/random.js";
+import { quoted } from "../base/wording.js";
 import { pairKey } from "../posts/checks.js";
 import { checkOutput, writeRows } from "../posts/output/write.js";
 import { type Files, inputsOf } from "../posts/read.js";
 import type { Post, Row } from "../posts/types.js";
-import { quoted } from "../posts/wording.js";
-import { seeded } from "../tensor/random.js";
 import { type InputOptions, predictionsOf } from "./input.js";
 
 export interface DrawOptions extends InputOptions {

@@ -1,8 +1,8 @@
 import { join } from "node:path";
-import { InputError } from "../engine/errors.js";
-import { checkOptions } from "../posts/arguments.js";
-import { writeAtomically } from "../posts/atomic.js";
-import { checkWritable } from "../posts/output/write.js";
+import { checkOptions } from "../base/arguments.js";
+import { writeAtomically } from "../base/atomic.js";
+import { InputError } from "../base/errors.js";
+import { checkWritable } from "../base/writable.js";
 import { type Files, inputsOf } from "../posts/read.js";
 import { type SummaryOptions, summarise } from "./summarise.js";
 import { TABLE_NAMES, tablesOf } from "./tables.js";

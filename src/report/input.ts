@@ -1,8 +1,8 @@
-import type { OnProgress } from "../encoder/types.js";
-import { InputError } from "../engine/errors.js";
+import { InputError } from "../base/errors.js";
+import type { OnProgress } from "../base/progress.js";
+import { counted } from "../base/wording.js";
 import { type Files, streamPredicted } from "../posts/read.js";
 import type { ReadOptions } from "../posts/types.js";
-import { counted } from "../posts/wording.js";
 import type { Predicted } from "./counts.js";
 
 /** Stands in where a file names no claim. */

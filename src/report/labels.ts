@@ -1,10 +1,10 @@
-import { InputError } from "../engine/errors.js";
+import { InputError } from "../base/errors.js";
+import { indexOfLargest } from "../base/lists.js";
+import { quoted } from "../base/wording.js";
+import { reportUnlabelled } from "../model/input.js";
 import { duplicateKey } from "../posts/checks.js";
 import { readPredictions } from "../posts/read.js";
 import { type ReadOptions, STANCES } from "../posts/types.js";
-import { quoted } from "../posts/wording.js";
-import { reportUnlabelled } from "../systems/input.js";
-import { indexOfLargest } from "../tensor/lists.js";
 import { type Labelled, type Predicted, type Verdict, verdictOf } from "./counts.js";
 
 /** The predictions that have one id and claim. Ids repeat in real files, and then the text tells them apart. */

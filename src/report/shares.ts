@@ -1,4 +1,4 @@
-import { mean, total } from "../tensor/lists.js";
+import { mean, total } from "../base/lists.js";
 import type { Estimate } from "./types.js";
 
 /** The normal quantile of a 95% interval. */

@@ -1,10 +1,9 @@
 import { basename } from "node:path";
-import { InputError } from "../engine/errors.js";
-import { groupBy } from "../engine/group-by.js";
+import { InputError } from "../base/errors.js";
+import { groupBy, mean, total } from "../base/lists.js";
+import { counted, listed } from "../base/wording.js";
 import { confusionOf } from "../evaluation/scores.js";
 import type { Files } from "../posts/read.js";
-import { counted, listed } from "../posts/wording.js";
-import { mean, total } from "../tensor/lists.js";
 import { CARRIED } from "./carried-labels.js";
 import { groupOf, type Labelled, sumOf } from "./counts.js";
 import type { Excerpts } from "./excerpts.js";

@@ -1,7 +1,7 @@
-import { InputError } from "../engine/errors.js";
+import { InputError } from "../base/errors.js";
+import { figure } from "../base/wording.js";
 import { duplicateKey } from "../posts/checks.js";
 import { type ReadOptions, STANCES } from "../posts/types.js";
-import { figure } from "../posts/wording.js";
 import { CarriedLabels } from "./carried-labels.js";
 import { type Counts, type Predicted, sumOf, verdictOf } from "./counts.js";
 import { Excerpts } from "./excerpts.js";

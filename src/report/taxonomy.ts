@@ -1,12 +1,12 @@
 import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { InputError } from "../engine/errors.js";
-import { groupBy } from "../engine/group-by.js";
+import { InputError } from "../base/errors.js";
+import { groupBy } from "../base/lists.js";
+import { quoted } from "../base/wording.js";
 import { duplicateKey } from "../posts/checks.js";
 import { readClaims } from "../posts/claims.js";
 import { type Field, readRecords } from "../posts/records.js";
 import type { Claim, ReadOptions } from "../posts/types.js";
-import { quoted } from "../posts/wording.js";
 
 /** Where a claim belongs. It may have several places, and a place need not have a concern. */
 export interface Place {

@@ -1,5 +1,5 @@
+import { total } from "../base/lists.js";
 import { STANCES } from "../posts/types.js";
-import { total } from "../tensor/lists.js";
 import type { OverTime, Period } from "./types.js";
 
 const HOUR = 3_600_000;

@@ -1,5 +1,5 @@
+import { total } from "../base/lists.js";
 import { byStance } from "../evaluation/metrics.js";
-import { total } from "../tensor/lists.js";
 import { wilson } from "./shares.js";
 import type { Shares } from "./types.js";
 

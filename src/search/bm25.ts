@@ -1,4 +1,4 @@
-import { Best, type Scored } from "../posts/best.js";
+import { Best, type Scored } from "../base/best.js";
 import { termsOf, termsOfWord } from "./terms.js";
 import { Words } from "./words.js";
 

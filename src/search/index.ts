@@ -1,11 +1,11 @@
+import { checkOptions, checkWhole } from "../base/arguments.js";
+import { InputError } from "../base/errors.js";
+import { counted, listed, quoted } from "../base/wording.js";
 import { checkName } from "../engine/check.js";
-import { InputError } from "../engine/errors.js";
-import { checkOptions, checkWhole } from "../posts/arguments.js";
 import { claimsOf } from "../posts/claims.js";
 import { type Files, streamPosts } from "../posts/read.js";
 import { withClaim } from "../posts/rows.js";
 import type { Claim, Post, ReadOptions } from "../posts/types.js";
-import { counted, listed, quoted } from "../posts/wording.js";
 import { PRECISIONS } from "../systems/names.js";
 import type { BertScoreOptions } from "./bertscore.js";
 import {

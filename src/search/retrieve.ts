@@ -1,6 +1,6 @@
 import { deserialize, serialize } from "node:v8";
-import type { Scored } from "../posts/best.js";
-import { Spool } from "../posts/spool.js";
+import type { Scored } from "../base/best.js";
+import { Spool } from "../base/spool.js";
 import type { Post } from "../posts/types.js";
 import { Bm25 } from "./bm25.js";
 

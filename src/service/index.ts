@@ -1,5 +1,5 @@
 // Fastify and BullMQ are loaded only by those who call for them.
-import type { PostSource } from "../systems/input.js";
+import type { PostSource } from "../model/input.js";
 import type { ClusterOptions } from "./cluster/coordinator.js";
 import type { ShardWorker, WorkerOptions } from "./cluster/worker.js";
 import type { ServeOptions, Server } from "./http/server.js";

@@ -1,10 +1,10 @@
 // Which model a folder holds, while `learn` and `train` may be changing it.
 import { stat } from "node:fs/promises";
 import { join } from "node:path";
-import { fileDigest } from "../encoder/digest.js";
-import { hashOf } from "../systems/hash.js";
-import { filesOf, GRAPHS, MANIFEST } from "../systems/manifest.js";
-import type { Model } from "../systems/model.js";
+import { fileDigest, hashOf } from "../base/hash.js";
+import { filesOf, MANIFEST } from "../model/manifest.js";
+import type { Model } from "../model/model.js";
+import { GRAPHS } from "../systems/folder.js";
 
 export interface HashedModel {
   model: Model;

@@ -1,8 +1,8 @@
 import { join } from "node:path";
-import { encoderDigest } from "../encoder/digest.js";
+import { hashOf } from "../base/hash.js";
+import { packageFacts } from "../base/package-path.js";
+import { encoderDigest } from "../encoder/hub/digest.js";
 import { precisionOn } from "../encoder/quantise.js";
-import { packageFacts } from "../engine/package-path.js";
-import { hashOf } from "./hash.js";
 import type { TrainingJob } from "./system.js";
 
 /** A checkpoint serves only a run that would have made the same one. `recipe` is all else that decides that. */

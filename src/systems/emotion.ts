@@ -1,11 +1,12 @@
 // The emotion that a post shows, as in the SMM4H paper's analysis of emotions by stance.
-import { cached } from "../encoder/cached.js";
+
+import { InputError } from "../base/errors.js";
+import { indexOfLargest } from "../base/lists.js";
 import { openEncoder } from "../encoder/encoder.js";
-import { CONFIG, readJson } from "../encoder/files.js";
-import { locateEncoder } from "../encoder/locate.js";
-import { InputError } from "../engine/errors.js";
+import { CONFIG, readJson } from "../encoder/hub/files.js";
+import { locateEncoder } from "../encoder/hub/locate.js";
+import { cached } from "../encoder/running/recent-vectors.js";
 import { softmax } from "../evaluation/calibration.js";
-import { indexOfLargest } from "../tensor/lists.js";
 import { nliOutputs } from "./nli/labels.js";
 import type { Runtime } from "./system.js";
 

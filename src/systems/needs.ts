@@ -1,9 +1,9 @@
 // What each system can be trained for and what it reads, known without loading it.
-import { InputError } from "../engine/errors.js";
-import { packagePath } from "../engine/package-path.js";
+import { InputError } from "../base/errors.js";
+import { packagePath } from "../base/package-path.js";
 import { TASKS, type Task } from "../evaluation/tasks.js";
-import { openParses, type Parses } from "../posts/conllu.js";
-import { readLexicon } from "../posts/lexicon.js";
+import { openParses, type Parses } from "../language/conllu.js";
+import { readLexicon } from "../language/lexicon.js";
 import { SYSTEM_NAMES, type SystemName } from "./names.js";
 import { parseSettings, type Settings, type SettingsInput } from "./settings.js";
 import type { Query, RunOptions } from "./system.js";

@@ -1,10 +1,11 @@
 // The random baseline: each label that the training posts hold is as likely as the others.
 import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { hashOf } from "../base/hash.js";
+import { seeded } from "../base/random.js";
 import { softmax } from "../evaluation/calibration.js";
 import { LABELS, truthOf } from "../evaluation/tasks.js";
-import { seeded } from "../tensor/random.js";
-import { hashOf, postHash } from "./hash.js";
+import { postHash } from "./post-hash.js";
 import { refuseEvidence, type System } from "./system.js";
 
 const STATE = "random.json";

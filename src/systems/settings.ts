@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { InputError } from "../engine/errors.js";
+import { InputError } from "../base/errors.js";
 import { LINK_MODELS } from "../engine/link-models.js";
 import { TASKS } from "../evaluation/tasks.js";
 import { CHAINS, LOSSES, PRESET_NAMES, SYSTEM_NAMES } from "./names.js";

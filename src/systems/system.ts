@@ -1,6 +1,8 @@
 // What every stance system is to the rest of the project.
-import type { OnProgress, Precision } from "../encoder/types.js";
-import { InputError } from "../engine/errors.js";
+
+import { InputError } from "../base/errors.js";
+import type { OnProgress } from "../base/progress.js";
+import type { Precision } from "../encoder/types.js";
 import type { EngineOptions } from "../engine/types.js";
 import type { Task } from "../evaluation/tasks.js";
 import type { Files } from "../posts/read.js";

@@ -1,7 +1,7 @@
-import { BackendError } from "../engine/errors.js";
-import { type Layers, nativeLayers } from "../engine/native/addon.js";
+import { BackendError } from "../base/errors.js";
+import { total } from "../base/lists.js";
+import { type Layers, nativeLayers } from "../device/addon.js";
 import type { Gradient } from "./differentiate.js";
-import { total } from "./lists.js";
 import { dot, type Weights, zeros } from "./tensor.js";
 
 const BETA1 = 0.9;

@@ -1,9 +1,10 @@
 // ONNX Runtime's own dropout is slow and cannot be resumed from a seed. Here each row of a tensor takes a random row
 // of a fixed table of masks.
+
+import { type Random, randomIndex, seeded } from "../base/random.js";
 import type { Graph, Value } from "./graph.js";
 import { ANY } from "./onnx.js";
 import { multiply, widthOf } from "./ops.js";
-import { type Random, randomIndex, seeded } from "./random.js";
 import type { Feeds } from "./runtime.js";
 import { zeros } from "./tensor.js";
 

@@ -3,9 +3,9 @@ import { createRequire } from "node:module";
 import { availableParallelism } from "node:os";
 import { isMainThread } from "node:worker_threads";
 import type { InferenceSession } from "onnxruntime-node";
-import { BackendError } from "../engine/errors.js";
-import { addonIfBuilt } from "../engine/native/addon.js";
-import { packagePath } from "../engine/package-path.js";
+import { BackendError } from "../base/errors.js";
+import { packagePath } from "../base/package-path.js";
+import { addonIfBuilt } from "../device/addon.js";
 import type { AnyData, Tensor, Weights } from "./tensor.js";
 
 export type Device = "cpu" | "gpu";

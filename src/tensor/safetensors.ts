@@ -1,8 +1,8 @@
 // The format is a header's length, the header as JSON, then raw little-endian numbers.
 import { closeSync, fstatSync, openSync, read, readSync } from "node:fs";
 import { promisify } from "node:util";
-import { InputError } from "../engine/errors.js";
-import { writeAtomically } from "../posts/atomic.js";
+import { writeAtomically } from "../base/atomic.js";
+import { InputError } from "../base/errors.js";
 import { bytesOf, sizeOf, type Tensor, type Weights } from "./tensor.js";
 
 const LENGTH_BYTES = 8;

@@ -1,3 +1,5 @@
+import type { Random } from "../base/random.js";
+
 /** Numbers in row-major order, with their shape. */
 export interface Tensor<Data = Float32Array> {
   data: Data;
@@ -89,4 +91,11 @@ export function withPrefix(prefix: string, weights: Weights): Weights {
 export function underPrefix(prefix: string, weights: Weights): Weights {
   const entries = Object.entries(weights).filter(([name]) => name.startsWith(prefix));
   return Object.fromEntries(entries.map(([name, tensor]) => [name.slice(prefix.length), tensor]));
+}
+
+/** Uniform numbers around zero, with the given standard deviation. */
+export function randomTensor(dims: number[], deviation: number, random: Random): Tensor {
+  const { data } = zeros(...dims);
+  for (let i = 0; i < data.length; i++) data[i] = (2 * random() - 1) * Math.sqrt(3) * deviation;
+  return { data, dims };
 }

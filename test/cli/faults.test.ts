@@ -3,9 +3,9 @@ import { spawnSync } from "node:child_process";
 import { chmodSync, cpSync, mkdirSync, readdirSync, readFileSync, utimesSync, writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { afterAll, describe, expect, test } from "vitest";
+import { withLock } from "../../src/base/lock.js";
 import { InputError, loadModel, ResourceError, readPosts, train, writeRows } from "../../src/index.js";
-import { withLock } from "../../src/posts/lock.js";
-import { writeModelFolder } from "../../src/systems/model-folder.js";
+import { writeModelFolder } from "../../src/model/model-folder.js";
 import { demoFile, scratchPaths, tinyModel } from "../encoder/support.js";
 
 const MAIN = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));

@@ -1,12 +1,12 @@
 import { expect, test } from "vitest";
-import { adapted, newAdapters } from "../../src/encoder/adapters.js";
+import { seeded } from "../../src/base/random.js";
 import { floatLearner, int8Learner } from "../../src/encoder/learner.js";
 import { loadTokenizer } from "../../src/encoder/tokenizer.js";
 import { loadTransformer, tokenLimit, weightNames } from "../../src/encoder/transformer.js";
+import { adapted, newAdapters } from "../../src/encoder/tuning/adapters.js";
 import { readPosts } from "../../src/posts/index.js";
 import { stanceObjective } from "../../src/systems/tuned/classifier.js";
-import { randomTensor, seeded } from "../../src/tensor/random.js";
-import { dot, withPrefix } from "../../src/tensor/tensor.js";
+import { dot, randomTensor, withPrefix } from "../../src/tensor/tensor.js";
 import { hasWebGpu } from "../engine/helpers.js";
 import { demoFile, TINY_MODELS, tinyModel } from "./support.js";
 

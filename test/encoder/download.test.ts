@@ -4,8 +4,8 @@ import { createServer, type IncomingMessage, type Server, type ServerResponse } 
 import { type AddressInfo, connect } from "node:net";
 import { basename, join } from "node:path";
 import { afterEach, expect, onTestFinished, test, vi } from "vitest";
-import { locateEncoder } from "../../src/encoder/locate.js";
-import { InputError } from "../../src/engine/errors.js";
+import { InputError } from "../../src/base/errors.js";
+import { locateEncoder } from "../../src/encoder/hub/locate.js";
 import { readSafetensors } from "../../src/tensor/safetensors.js";
 import { scratchPaths, tinyModel } from "./support.js";
 

@@ -1,9 +1,9 @@
 import { afterAll, expect, test } from "vitest";
-import { cached } from "../../src/encoder/cached.js";
+import { InputError } from "../../src/base/errors.js";
+import { mean } from "../../src/base/lists.js";
 import { DEFAULT_ENCODER, type EncoderOptions, encoderStatus, openEncoder } from "../../src/encoder/index.js";
-import { InputError } from "../../src/engine/errors.js";
+import { cached } from "../../src/encoder/running/recent-vectors.js";
 import { readPosts } from "../../src/posts/index.js";
-import { mean } from "../../src/tensor/lists.js";
 import { dot } from "../../src/tensor/tensor.js";
 import { demoFile, largestGap, tinyModel } from "./support.js";
 

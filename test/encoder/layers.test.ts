@@ -1,11 +1,11 @@
 // The addon's steps of an encoder, on every instruction set that runs here, against plain float64.
 import fc from "fast-check";
 import { beforeEach, describe, expect, test } from "vitest";
-import { loadAddon } from "../../src/engine/native/addon.js";
+import { total } from "../../src/base/lists.js";
+import { seeded } from "../../src/base/random.js";
+import { loadAddon } from "../../src/device/addon.js";
 import { PLAIN_KERNELS } from "../../src/tensor/adamw.js";
-import { total } from "../../src/tensor/lists.js";
-import { randomTensor, seeded } from "../../src/tensor/random.js";
-import { addInto, bytesOf, dot, rowOf, takeRows, transposed, zeros } from "../../src/tensor/tensor.js";
+import { addInto, bytesOf, dot, randomTensor, rowOf, takeRows, transposed, zeros } from "../../src/tensor/tensor.js";
 import { largestGap } from "./support.js";
 
 const upTo = (max) => fc.integer({ min: 1, max });

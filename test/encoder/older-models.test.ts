@@ -3,10 +3,10 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { unzipSync, zipSync } from "fflate";
 import { afterAll, expect, test, vi } from "vitest";
-import { locateEncoder } from "../../src/encoder/locate.js";
-import { readPytorch } from "../../src/encoder/pytorch.js";
+import { InputError } from "../../src/base/errors.js";
+import { locateEncoder } from "../../src/encoder/hub/locate.js";
+import { readPytorch } from "../../src/encoder/hub/pytorch.js";
 import { loadTokenizer } from "../../src/encoder/tokenizer.js";
-import { InputError } from "../../src/engine/errors.js";
 import { readSafetensors } from "../../src/tensor/safetensors.js";
 import { scratchPaths, tinyModel } from "./support.js";
 

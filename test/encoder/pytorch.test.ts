@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { seeded } from "../../src/base/random.js";
 import { CLASSIFIER } from "../../src/encoder/architectures/architecture.js";
 import { architectureOf } from "../../src/encoder/architectures/index.js";
 import { openEncoder } from "../../src/encoder/index.js";
@@ -11,7 +12,6 @@ import type { EncoderInput } from "../../src/encoder/types.js";
 import { differentiate } from "../../src/tensor/differentiate.js";
 import { Graph } from "../../src/tensor/graph.js";
 import { crossEntropy, dense } from "../../src/tensor/layers.js";
-import { seeded } from "../../src/tensor/random.js";
 import type { Device } from "../../src/tensor/runtime.js";
 import { readSafetensors } from "../../src/tensor/safetensors.js";
 import { zeros } from "../../src/tensor/tensor.js";

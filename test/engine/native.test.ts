@@ -1,6 +1,6 @@
 import { afterEach, expect, test, vi } from "vitest";
+import { loadAddon } from "../../src/device/addon.ts";
 import { BackendError, createEngine, LINK_MODELS, METHODS } from "../../src/engine/index.ts";
-import { loadAddon } from "../../src/engine/native/addon.ts";
 import { linksOf, randomGraph } from "../../src/engine/random-graph.ts";
 import { expectAcs, expectNear, reference } from "./helpers.ts";
 

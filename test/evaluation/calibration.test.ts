@@ -1,5 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { indexOfLargest, total } from "../../src/base/lists.js";
+import { seeded } from "../../src/base/random.js";
 import {
   type Calibration,
   calibrate,
@@ -10,8 +12,6 @@ import {
 } from "../../src/evaluation/calibration.js";
 import { ACCEPT, macroF1, NONE, REJECT } from "../../src/evaluation/scores.js";
 import { searchThresholds } from "../../src/evaluation/thresholds.js";
-import { indexOfLargest, total } from "../../src/tensor/lists.js";
-import { seeded } from "../../src/tensor/random.js";
 
 const ALL = [ACCEPT, REJECT, NONE];
 

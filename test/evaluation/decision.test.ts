@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
+import { mean } from "../../src/base/lists.js";
+import { seeded } from "../../src/base/random.js";
 import { calibrate, verdictOf } from "../../src/evaluation/calibration.js";
 import { macroF1 } from "../../src/evaluation/scores.js";
-import { mean } from "../../src/tensor/lists.js";
-import { seeded } from "../../src/tensor/random.js";
 
 /** Posts whose true label's score stands a little above the noise. */
 function posts(count, shares, seed) {

@@ -79,7 +79,7 @@ test.each([["native", 10_000, 100], ["js", 10_000, 100], ...(hasWebGpu ? [["webg
 
 test("closed encoders' weights do not pile up", async () => {
   const code = `
-    import { DEFAULT_ENCODER } from "${ROOT}dist/encoder/cache.js";
+    import { DEFAULT_ENCODER } from "${ROOT}dist/encoder/hub/names.js";
     import { openEncoder } from "${ROOT}dist/encoder/encoder.js";
     const resident = [];
     while (resident.length < 6) {

@@ -4,7 +4,7 @@ import fc from "fast-check";
 import { parquetWriteBuffer } from "hyparquet-writer";
 import iconv from "iconv-lite";
 import { describe, expect, test } from "vitest";
-import { InputError } from "../../src/engine/errors.js";
+import { InputError } from "../../src/base/errors.js";
 import { type Post, streamPosts, toRow, writeRows } from "../../src/posts/index.js";
 import { file, path, read } from "./support.js";
 

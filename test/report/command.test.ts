@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { packagePath } from "../../src/engine/package-path.js";
+import { packagePath } from "../../src/base/package-path.js";
 import { tinyModel } from "../encoder/support.js";
 import { file, path, run } from "../posts/support.js";
 import { biased, rowsFile } from "./support.js";

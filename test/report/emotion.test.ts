@@ -1,8 +1,8 @@
 import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { indexOfLargest } from "../../src/base/lists.js";
 import { openEncoder } from "../../src/encoder/index.js";
 import { openEmotions } from "../../src/systems/emotion.js";
-import { indexOfLargest } from "../../src/tensor/lists.js";
 import { scratchPaths, tinyModel } from "../encoder/support.js";
 
 const path = scratchPaths();

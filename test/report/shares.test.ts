@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { mean } from "../../src/base/lists.js";
+import { seeded } from "../../src/base/random.js";
 import { type Checked, correctedShare, sampleShare, wilson } from "../../src/report/shares.js";
-import { mean } from "../../src/tensor/lists.js";
-import { seeded } from "../../src/tensor/random.js";
 
 const width = ({ low, high }: { low: number; high: number }): number => high - low;
 const meanOf = (posts: readonly Checked[], name: keyof Checked): number => mean(posts.map((post) => post[name]));

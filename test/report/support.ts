@@ -1,5 +1,5 @@
+import { randomIndex, seeded } from "../../src/base/random.js";
 import { STANCES, type Stance } from "../../src/posts/index.js";
-import { randomIndex, seeded } from "../../src/tensor/random.js";
 import { file } from "../posts/support.js";
 
 export const CLAIMS = ["Masks protect others", "Schools should close", "Garlic cures colds"];

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { asStatement } from "../../src/systems/claims.js";
+import { asStatement } from "../../src/language/claims.js";
 
 test.each([
   "Atheism",

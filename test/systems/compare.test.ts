@@ -8,9 +8,9 @@ import { expect, test } from "vitest";
 import { formatComparison, MARKDOWN } from "../../src/cli/comparison-text.js";
 import { openEncoder } from "../../src/encoder/index.js";
 import { type CompareOptions, compare, evaluate, InputError, readPosts, train } from "../../src/index.js";
+import { parseEntries } from "../../src/model/compare/entries.js";
+import { standingsOf } from "../../src/model/compare/standings.js";
 import { comparisonChart } from "../../src/report/comparison-chart.js";
-import { parseEntries } from "../../src/systems/compare/entries.js";
-import { standingsOf } from "../../src/systems/compare/standings.js";
 import { demoFile, scratchPaths, tinyModel } from "../encoder/support.js";
 
 const MAIN = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));

@@ -1,6 +1,7 @@
 // What every system and preset must do. The tuned ones run on tiny encoders, so only their plumbing is judged here.
 import { readFile } from "node:fs/promises";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { total } from "../../src/base/lists.js";
 import {
   evaluate,
   loadModel,
@@ -10,7 +11,6 @@ import {
   type TrainOptions,
   train,
 } from "../../src/index.js";
-import { total } from "../../src/tensor/lists.js";
 import { demoFile, scratchPaths, tinyModel } from "../encoder/support.js";
 import { expectSameVerdicts, writeLexicon, writeParses } from "./support.js";
 

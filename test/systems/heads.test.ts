@@ -1,9 +1,11 @@
 // What is each tuned system's own, on made-up vectors in place of an encoder's.
 import { describe, expect, test } from "vitest";
+import { mean } from "../../src/base/lists.js";
+import { seeded } from "../../src/base/random.js";
 import { loadTokenizer } from "../../src/encoder/tokenizer.js";
 import { softmax } from "../../src/evaluation/calibration.js";
-import type { Word } from "../../src/posts/conllu.js";
-import { openWordNet } from "../../src/posts/wordnet.js";
+import type { Word } from "../../src/language/conllu.js";
+import { openWordNet } from "../../src/language/wordnet.js";
 import { bartSyntaxHead, rankTags, tagRanks } from "../../src/systems/tuned/bart-syntax.js";
 import { dualViewHead } from "../../src/systems/tuned/dual-view.js";
 import { type Example, type Head, headObjective, openHead } from "../../src/systems/tuned/head.js";
@@ -12,10 +14,8 @@ import { GRAPHS, type WordGraphs, wordGraphs } from "../../src/systems/tuned/wor
 import { differentiate } from "../../src/tensor/differentiate.js";
 import { Graph } from "../../src/tensor/graph.js";
 import { applyDense } from "../../src/tensor/layers.js";
-import { mean } from "../../src/tensor/lists.js";
 import { ANY } from "../../src/tensor/onnx.js";
-import { randomTensor, seeded } from "../../src/tensor/random.js";
-import { dot, stack } from "../../src/tensor/tensor.js";
+import { dot, randomTensor, stack } from "../../src/tensor/tensor.js";
 import { largestGap, TINY_MODELS, tinyModel } from "../encoder/support.js";
 import { denseGradients } from "../tensor/support.js";
 

@@ -1,8 +1,8 @@
 import { writeFile } from "node:fs/promises";
 import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
-import { openParses } from "../../src/posts/conllu.js";
-import { readLexicon } from "../../src/posts/lexicon.js";
+import { openParses } from "../../src/language/conllu.js";
+import { readLexicon } from "../../src/language/lexicon.js";
 import { checkSystem } from "../../src/systems/needs.js";
 import { scratchPaths } from "../encoder/support.js";
 

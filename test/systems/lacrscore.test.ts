@@ -1,14 +1,15 @@
 import { readFile } from "node:fs/promises";
 import fc from "fast-check";
 import { afterAll, describe, expect, test } from "vitest";
+import { seeded } from "../../src/base/random.js";
 import { createEngine, LINK_MODELS, postWidth, relationWidth } from "../../src/engine/index.js";
 import { evaluate, InputError, loadModel, type Post, readPosts, train } from "../../src/index.js";
 import { openClaimGraph } from "../../src/systems/lacrscore/claim-graph.js";
 import { LINK_SCORES } from "../../src/systems/lacrscore/link-score.js";
 import { sampleLinks } from "../../src/systems/lacrscore/margin-objective.js";
 import { Graph } from "../../src/tensor/graph.js";
-import { randomTensor, seeded } from "../../src/tensor/random.js";
 import { openSession } from "../../src/tensor/runtime.js";
+import { randomTensor } from "../../src/tensor/tensor.js";
 import { demoFile, largestGap, scratchPaths, tinyModel } from "../encoder/support.js";
 import { hasWebGpu, reference } from "../engine/helpers.js";
 import { expectSameVerdicts } from "./support.js";

@@ -3,8 +3,8 @@ import { mkdir, readdir, readFile, writeFile } from "node:fs/promises";
 import fc from "fast-check";
 import { afterAll, describe, expect, test } from "vitest";
 import { loadModel, type ProgressEvent, STANCES, train } from "../../src/index.js";
-import { writeModelFolder } from "../../src/systems/model-folder.js";
-import { holdOut } from "../../src/systems/split.js";
+import { writeModelFolder } from "../../src/model/model-folder.js";
+import { holdOut } from "../../src/model/split.js";
 import { demoFile, scratchPaths, tinyModel } from "../encoder/support.js";
 
 const path = scratchPaths();

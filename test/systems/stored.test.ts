@@ -3,8 +3,8 @@ import { cp, readFile, rm, writeFile } from "node:fs/promises";
 import { fileURLToPath } from "node:url";
 import { describe, expect, test } from "vitest";
 import { InputError, loadModel } from "../../src/index.js";
+import { FORMAT_VERSION, filesOf } from "../../src/model/manifest.js";
 import { readState, writeState } from "../../src/systems/lacrscore/state.js";
-import { FORMAT_VERSION, filesOf } from "../../src/systems/manifest.js";
 import { scratchPaths } from "../encoder/support.js";
 
 const path = scratchPaths();

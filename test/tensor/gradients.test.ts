@@ -1,16 +1,16 @@
 import { describe, expect, test } from "vitest";
+import { mean } from "../../src/base/lists.js";
+import { seeded } from "../../src/base/random.js";
 import { LINK_MODELS, postWidth, relationWidth } from "../../src/engine/link-models.js";
 import { LINK_SCORES } from "../../src/systems/lacrscore/link-score.js";
 import { type Batch, differentiate } from "../../src/tensor/differentiate.js";
 import { dropout, dropoutFeeds } from "../../src/tensor/dropout.js";
 import { Graph, type Value } from "../../src/tensor/graph.js";
 import { crossEntropy, dense, gelu, layerNorm, softmax } from "../../src/tensor/layers.js";
-import { mean } from "../../src/tensor/lists.js";
 import { ANY } from "../../src/tensor/onnx.js";
 import * as ops from "../../src/tensor/ops.js";
-import { randomTensor, seeded } from "../../src/tensor/random.js";
 import { openSession } from "../../src/tensor/runtime.js";
-import { zeros } from "../../src/tensor/tensor.js";
+import { randomTensor, zeros } from "../../src/tensor/tensor.js";
 import { denseGradients } from "./support.js";
 
 const STEP = 1e-3;

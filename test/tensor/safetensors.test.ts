@@ -1,9 +1,9 @@
 import { readFile, writeFile } from "node:fs/promises";
 import { expect, test } from "vitest";
-import { InputError } from "../../src/engine/errors.js";
-import { randomTensor, seeded } from "../../src/tensor/random.js";
+import { InputError } from "../../src/base/errors.js";
+import { seeded } from "../../src/base/random.js";
 import { readSafetensors, writeSafetensors } from "../../src/tensor/safetensors.js";
-import { bytesOf, zeros } from "../../src/tensor/tensor.js";
+import { bytesOf, randomTensor, zeros } from "../../src/tensor/tensor.js";
 import { scratchPaths } from "../encoder/support.js";
 
 const path = scratchPaths();

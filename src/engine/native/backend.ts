@@ -1,4 +1,7 @@
 import { availableParallelism } from "node:os";
+import { BackendError } from "../../base/errors.js";
+import { pace, type Steps } from "../../base/pace.js";
+import { type Addon, type Control, type Handle, loadAddon, type Outcome, type Slot } from "../../device/addon.js";
 import {
   type Backend,
   countHeads,
@@ -12,10 +15,7 @@ import {
 } from "../backend.js";
 import { badValue } from "../check.js";
 import { nativeMs, type Work, workOfHolding, workOfLinks, workOfSums } from "../costs.js";
-import { BackendError } from "../errors.js";
-import { pace, type Steps } from "../pace.js";
 import type { CallOptions, FixedGraph, Links, TopK } from "../types.js";
-import { type Addon, type Control, type Handle, loadAddon, type Outcome, type Slot } from "./addon.js";
 import { InputWriter } from "./input.js";
 
 /** Work shorter than this is done in place: handing it to a thread would take as long. */

@@ -1,8 +1,8 @@
+import type { Input } from "../../device/addon.js";
 import { CHAINS, type SumJob } from "../backend.js";
 import { magnitudeLimit } from "../check.js";
 import { LINK_MODELS } from "../link-models.js";
 import type { FixedGraph, Links, Space } from "../types.js";
-import type { Input } from "./addon.js";
 
 /** Writes jobs for the addon. Two flat lists cost a fraction of what reading objects through Node-API does. */
 export class InputWriter {

@@ -1,11 +1,11 @@
+import { BackendError } from "../../base/errors.js";
+import { Gpu } from "../../device/webgpu/gpu.js";
+import { type Adapter, SHARED } from "../../device/webgpu/protocol.js";
+import { Session } from "../../device/webgpu/session.js";
 import { type Backend, type HeldGraph, PROGRESS_MS, type Processor, type SumJob, type SumOptions } from "../backend.js";
-import { BackendError } from "../errors.js";
 import type { CallOptions, FixedGraph, Links, TopK } from "../types.js";
-import { Gpu } from "./gpu.js";
 import { holdGraph, linkSums } from "./link-sums.js";
 import { score, topK } from "./links.js";
-import { type Adapter, SHARED } from "./protocol.js";
-import { Session } from "./session.js";
 
 /** Spare memory is given back after this long without a call. */
 const IDLE_MS = 1000;

@@ -1,8 +1,7 @@
-import { readFileSync } from "node:fs";
+import type { Shader } from "../../device/webgpu/protocol.js";
 import { LINK_MODELS, type LinkModel } from "../link-models.js";
-import { packagePath } from "../package-path.js";
 
-/** The shared pieces in shaders/ that each kernel needs, besides `tasks` and `forms`. */
+/** The shared pieces in shaders/acs that each kernel needs, besides `tasks` and `forms`. */
 const PIECES = {
   screen: [],
   tiled: ["tails", "heads", "tile"],
@@ -22,7 +21,7 @@ const PIECES = {
   rank: ["heaps"],
 };
 
-export interface Kernel {
+export interface Kernel extends Shader {
   name: keyof typeof PIECES;
   model: LinkModel;
   /** Threads a workgroup. */
@@ -32,15 +31,7 @@ export interface Kernel {
 }
 
 export function kernelOf(name: Kernel["name"], model: LinkModel, lanes = 128, rows = 1): Kernel {
-  return { name, model, lanes, rows };
-}
-
-export function kernelKey({ name, model, lanes, rows }: Kernel): string {
-  return `${name} ${model} ${lanes}×${rows}`;
-}
-
-export function kernelSource({ name, model, lanes, rows }: Kernel): string {
   const constants = `const MODEL = ${LINK_MODELS.indexOf(model)}u; const LANES = ${lanes}u; const ROWS = ${rows}u;`;
-  const files = ["tasks", "forms", ...PIECES[name], name];
-  return [constants, ...files.map((file) => readFileSync(packagePath(`shaders/${file}.wgsl`), "utf8"))].join("\n");
+  const files = ["tasks", "forms", ...PIECES[name], name].map((file) => `acs/${file}`);
+  return { name, model, lanes, rows, key: `${name} ${model} ${lanes}×${rows}`, constants, files };
 }

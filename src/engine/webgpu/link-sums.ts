@@ -1,15 +1,16 @@
 // Link sums on the GPU: lay the posts out in pages, run every pair of a head page and a tail page, read the sums back.
+
+import { groupBy } from "../../base/lists.js";
+import { inSlices, meter, pace, SLICE, type Steps } from "../../base/pace.js";
+import type { BufferId, Run } from "../../device/webgpu/protocol.js";
+import type { Session } from "../../device/webgpu/session.js";
 import type { SumJob, SumOptions } from "../backend.js";
-import { groupBy } from "../group-by.js";
 import { isPoolJob } from "../jobs.js";
 import { type LinkModel, postWidth } from "../link-models.js";
-import { inSlices, meter, pace, SLICE, type Steps } from "../pace.js";
 import type { FixedGraph } from "../types.js";
 import { type Page, Pages, type Part } from "./pages.js";
-import type { BufferId, Run } from "./protocol.js";
 import { planReadback, type SumBuffer } from "./readback.js";
 import { screen } from "./screen.js";
-import type { Session } from "./session.js";
 import { searchRuns, sortRuns } from "./sorted.js";
 import { ROLES, type Task } from "./tasks.js";
 import { termsOf } from "./terms.js";

@@ -1,17 +1,18 @@
 // score and topK on the GPU. Tails are lowered once; heads go past them in slabs whose results fit a buffer.
+
+import { pace } from "../../base/pace.js";
+import { gpuFailure } from "../../device/webgpu/gpu.js";
+import type { BufferId, Run } from "../../device/webgpu/protocol.js";
+import type { Session } from "../../device/webgpu/session.js";
 import { countPosts, emptyTopK } from "../backend.js";
 import { postWidth } from "../link-models.js";
-import { pace } from "../pace.js";
 import type { Links, TopK } from "../types.js";
-import { gpuFailure } from "./gpu.js";
 import { kernelOf } from "./kernels.js";
 import { Pages, type Part, slicePart } from "./pages.js";
-import type { BufferId, Run } from "./protocol.js";
-import type { Session } from "./session.js";
 import { loweringCost, tableOf } from "./tasks.js";
 import { termsOf } from "./terms.js";
 
-/** As in shaders/planes.wgsl. */
+/** As in shaders/acs/planes.wgsl. */
 const PANEL = 16;
 /** Threads that fill the largest GPUs. */
 const FULL_THREADS = 1 << 18;

@@ -1,10 +1,10 @@
+import type { BufferId } from "../../device/webgpu/protocol.js";
+import type { Session } from "../../device/webgpu/session.js";
 import { countPosts } from "../backend.js";
 import { postWidth } from "../link-models.js";
 import type { Space } from "../types.js";
-import type { BufferId } from "./protocol.js";
-import type { Session } from "./session.js";
 
-/** Posts that lie together in a page. `Part` in shaders/tasks.wgsl describes the numbers. */
+/** Posts that lie together in a page. `Part` in shaders/acs/tasks.wgsl describes the numbers. */
 export interface Part {
   page: Page;
   dim: number;

@@ -1,14 +1,15 @@
-// Brings link sums back from the GPU. Scores need each job's totals, so those come first, from shaders/totals.wgsl.
+// Brings link sums back from the GPU. Scores need each job's totals, so those come first, from shaders/acs/totals.wgsl.
 // Then the sums can be used as they arrive, and never pile up on the host.
+
+import type { BufferId, Run } from "../../device/webgpu/protocol.js";
+import type { Session } from "../../device/webgpu/session.js";
 import type { Rows, SumJob, SumOptions, Totals } from "../backend.js";
 import type { LinkModel } from "../link-models.js";
 import { kernelOf } from "./kernels.js";
 import type { Part } from "./pages.js";
-import type { BufferId, Run } from "./protocol.js";
-import type { Session } from "./session.js";
 import { tableOf } from "./tasks.js";
 
-/** As in shaders/totals.wgsl. */
+/** As in shaders/acs/totals.wgsl. */
 const RUN = 128;
 
 /** One buffer of sums: the heads that it holds, in order. */

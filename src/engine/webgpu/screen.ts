@@ -1,11 +1,11 @@
+import type { Session } from "../../device/webgpu/session.js";
 import { badValue, magnitudeLimit } from "../check.js";
 import { type LinkModel, postWidth } from "../link-models.js";
 import { kernelOf } from "./kernels.js";
 import type { Pages } from "./pages.js";
-import type { Session } from "./session.js";
 import { tableOf } from "./tasks.js";
 
-/** As in shaders/screen.wgsl. */
+/** As in shaders/acs/screen.wgsl. */
 const VALUES_A_THREAD = 16;
 
 /** Has the GPU check the values of uploaded posts. The verdict rejects if one is bad; other work need not wait for it. */

@@ -1,12 +1,13 @@
 // Plans the sorted method: keys.wgsl and merge.wgsl sort the tails, scan.wgsl sums them, and search.wgsl finds heads.
+
+import type { BufferId, Run } from "../../device/webgpu/protocol.js";
+import type { Session } from "../../device/webgpu/session.js";
 import type { LinkModel } from "../link-models.js";
 import { kernelOf } from "./kernels.js";
 import type { Page, Part } from "./pages.js";
-import type { BufferId, Run } from "./protocol.js";
-import type { Session } from "./session.js";
 import { loweringCost, most, ROLES, type Task, tableOf } from "./tasks.js";
 
-/** As in shaders/columns.wgsl. */
+/** As in shaders/acs/columns.wgsl. */
 const BLOCK = 8;
 const FAN = 32;
 

@@ -1,9 +1,9 @@
+import type { BufferId, Run } from "../../device/webgpu/protocol.js";
+import type { Session } from "../../device/webgpu/session.js";
 import type { Kernel } from "./kernels.js";
 import type { Part } from "./pages.js";
-import type { BufferId, Run } from "./protocol.js";
-import type { Session } from "./session.js";
 
-/** What tails are to their heads, numbered as in shaders/tasks.wgsl. */
+/** What tails are to their heads, numbered as in shaders/acs/tasks.wgsl. */
 export const ROLES = { accept: 0, reject: 1, pool: 2, heads: 3 };
 
 export interface Task {

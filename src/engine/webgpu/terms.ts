@@ -1,8 +1,9 @@
-// A graph's numbers as shaders/tails.wgsl and heads.wgsl read them: a centre, then some rows for each relation.
+// A graph's numbers as shaders/acs/tails.wgsl and heads.wgsl read them: a centre, then some rows for each relation.
 // What needs float64 or exact trigonometry is done here, on the host.
+
+import type { Steps } from "../../base/pace.js";
 import { countPosts } from "../backend.js";
 import { postWidth } from "../link-models.js";
-import type { Steps } from "../pace.js";
 import type { Space } from "../types.js";
 
 /** The median of three typical posts. Distances do not change when all posts move, and near zero they keep digits. */

@@ -1,9 +1,10 @@
-// Plans the tiled method: shaders/tiled.wgsl and mirrored.wgsl leave partial sums, and gather.wgsl adds them up.
+// Plans the tiled method: shaders/acs/tiled.wgsl and mirrored.wgsl leave partial sums, and gather.wgsl adds them up.
+
+import type { BufferId, Run } from "../../device/webgpu/protocol.js";
+import type { Session } from "../../device/webgpu/session.js";
 import { type LinkModel, postWidth } from "../link-models.js";
 import { type Kernel, kernelOf } from "./kernels.js";
 import { slicePart } from "./pages.js";
-import type { BufferId, Run } from "./protocol.js";
-import type { Session } from "./session.js";
 import { loweringCost, most, ROLES, type Task, tableOf } from "./tasks.js";
 
 type Planned = Required<Task>;

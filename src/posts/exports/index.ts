@@ -1,8 +1,8 @@
+import { quoted } from "../../base/wording.js";
 import { candidates, type Schema } from "../columns.js";
 import { LIMITS, TOO_DEEP } from "../limits.js";
 import { BrokenRow, type Source } from "../source.js";
 import type { Row } from "../types.js";
-import { quoted } from "../wording.js";
 import { bluesky, jetstream } from "./bluesky.js";
 import { mastodon } from "./mastodon.js";
 import { dig, isRecord, type Platform, type Unpacked } from "./platform.js";

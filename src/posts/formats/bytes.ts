@@ -1,10 +1,10 @@
 import { createReadStream } from "node:fs";
 import { access, constants } from "node:fs/promises";
 import { addAbortSignal, pipeline, Readable } from "node:stream";
-import { InputError } from "../../engine/errors.js";
+import { InputError } from "../../base/errors.js";
+import { figure, pathFault } from "../../base/wording.js";
 import { isBomb, LIMITS } from "../limits.js";
 import type { Source } from "../source.js";
-import { figure, pathFault } from "../wording.js";
 
 const BLOCK_BYTES = 1 << 16;
 

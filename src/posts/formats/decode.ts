@@ -1,6 +1,6 @@
 import { isAscii, isUtf8 } from "node:buffer";
+import { quoted } from "../../base/wording.js";
 import type { Source } from "../source.js";
-import { quoted } from "../wording.js";
 import { peek, prepend } from "./bytes.js";
 import { countOf } from "./count.js";
 

@@ -1,7 +1,7 @@
 import { extname } from "node:path";
+import { quoted } from "../../base/wording.js";
 import type { Entry, Source } from "../source.js";
 import { FORMATS, type Format } from "../types.js";
-import { quoted } from "../wording.js";
 import { openBytes } from "./bytes.js";
 import type { Dialect } from "./delimited.js";
 import { readPlain } from "./plain.js";

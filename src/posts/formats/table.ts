@@ -1,7 +1,7 @@
+import { counted, listed, quoted } from "../../base/wording.js";
 import { rolesFilled } from "../columns.js";
 import { isBlank } from "../layout.js";
 import type { Entry, Source } from "../source.js";
-import { counted, listed, quoted } from "../wording.js";
 
 /** How far down the header may stand. */
 export const HEADER_SEARCH_ROWS = 50;

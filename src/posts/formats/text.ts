@@ -1,6 +1,6 @@
+import { figure } from "../../base/wording.js";
 import { LIMITS } from "../limits.js";
 import type { Source } from "../source.js";
-import { figure } from "../wording.js";
 import { peek, prepend } from "./bytes.js";
 import { decode } from "./decode.js";
 

@@ -1,9 +1,9 @@
 import { unzipSync, zipSync } from "fflate";
 import readWorkbook from "read-excel-file/node";
-import { InputError } from "../../engine/errors.js";
+import { InputError } from "../../base/errors.js";
+import { figure } from "../../base/wording.js";
 import { isBomb, LIMITS } from "../limits.js";
 import type { Source } from "../source.js";
-import { figure } from "../wording.js";
 import { tooLargeToHold } from "./bytes.js";
 
 export interface Sheet {

@@ -1,5 +1,5 @@
+import { listed, quoted } from "../../base/wording.js";
 import type { Entry, Source } from "../source.js";
-import { listed, quoted } from "../wording.js";
 import { type Bytes, wholeFile } from "./bytes.js";
 import { findHeader, noHeader, Table } from "./table.js";
 import { readSheets } from "./workbook.js";

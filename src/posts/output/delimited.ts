@@ -1,7 +1,7 @@
 import Papa from "papaparse";
 import { guardFormula } from "../formula.js";
+import type { Batches } from "../types.js";
 import { type Cell, toGrid } from "./grid.js";
-import type { Batches } from "./write.js";
 
 const NEGATIVE_NUMBER = /^-\d+([.,]\d+)?$/;
 

@@ -1,7 +1,6 @@
+import { Spool } from "../../base/spool.js";
 import { isRecord } from "../exports/platform.js";
-import { Spool } from "../spool.js";
-import type { Row } from "../types.js";
-import type { Batches } from "./write.js";
+import type { Batches, Row } from "../types.js";
 
 export type Cell = string | number | boolean | null;
 

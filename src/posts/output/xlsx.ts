@@ -1,8 +1,8 @@
 import writeWorkbook from "write-excel-file/node";
-import { InputError } from "../../engine/errors.js";
-import { figure, quoted } from "../wording.js";
+import { InputError } from "../../base/errors.js";
+import { figure, quoted } from "../../base/wording.js";
+import type { Batches } from "../types.js";
 import { type Cell, toGrid } from "./grid.js";
-import type { Batches } from "./write.js";
 
 const MOST_ROWS = 1_048_576;
 const LONGEST_CELL = 32_767;

@@ -1,9 +1,9 @@
 import { createRequire } from "node:module";
+import { counted } from "../../base/wording.js";
 import { pairKey } from "../checks.js";
 import { remember } from "../limits.js";
 import { HASHTAG, MENTION, URL_IN_TEXT } from "../patterns.js";
 import type { Stance } from "../types.js";
-import { counted } from "../wording.js";
 import { eachPost, type Step } from "./step.js";
 
 /** Replaces a pattern, and closes the gaps that this leaves. A post without a match stays exactly as it was. */

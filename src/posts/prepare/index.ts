@@ -1,5 +1,5 @@
-import { InputError } from "../../engine/errors.js";
-import { checkOptions, checkWhole } from "../arguments.js";
+import { checkOptions, checkWhole } from "../../base/arguments.js";
+import { InputError } from "../../base/errors.js";
 import { Conflicts } from "../checks.js";
 import { writeRows } from "../output/write.js";
 import { type Files, inputsOf, streamPosts } from "../read.js";

@@ -1,8 +1,8 @@
 import { hash } from "node:crypto";
-import { InputError } from "../../engine/errors.js";
-import { Best } from "../best.js";
+import { Best } from "../../base/best.js";
+import { InputError } from "../../base/errors.js";
+import { counted, figure } from "../../base/wording.js";
 import { type Post, type ReadOptions, STANCES } from "../types.js";
-import { counted, figure } from "../wording.js";
 import type { Step } from "./step.js";
 
 /** A random sample with equally many posts of each stance that occurs, in input order. */

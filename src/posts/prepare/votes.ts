@@ -1,10 +1,10 @@
-import { InputError } from "../../engine/errors.js";
+import { InputError } from "../../base/errors.js";
+import { figure, listed, quoted } from "../../base/wording.js";
 import { pairKey } from "../checks.js";
 import { plainName } from "../columns.js";
 import { stanceReader, UnknownLabel } from "../labels.js";
 import { isBlank } from "../layout.js";
 import type { Post, ReadOptions, Stance } from "../types.js";
-import { figure, listed, quoted } from "../wording.js";
 import type { Step } from "./step.js";
 
 /** At least `agree` votes, and at least the share `agree / of` of those cast. */

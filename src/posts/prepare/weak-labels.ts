@@ -1,10 +1,10 @@
-import { InputError } from "../../engine/errors.js";
+import { InputError } from "../../base/errors.js";
+import { figure, quoted } from "../../base/wording.js";
 import { duplicateKey } from "../checks.js";
 import { HASHTAG_SCHEMA } from "../columns.js";
 import { HASHTAG, URL_IN_TEXT } from "../patterns.js";
 import { batchesOf, collect } from "../read.js";
 import type { Post, ReadOptions } from "../types.js";
-import { figure, quoted } from "../wording.js";
 import { eachPost, type Step } from "./step.js";
 
 const tagKey = (hashtag: string): string => duplicateKey(hashtag).replace(/^[#＃]/, "");

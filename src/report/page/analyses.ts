@@ -1,8 +1,8 @@
 // The sections that a report has only where its input allows.
 
-import { groupBy } from "../../engine/group-by.js";
+import { groupBy } from "../../base/lists.js";
+import { counted, figure } from "../../base/wording.js";
 import { STANCE_NAMES, STANCES } from "../../posts/types.js";
-import { counted, figure } from "../../posts/wording.js";
 import type { Group, Report, Scores } from "../types.js";
 import {
   basis,

@@ -1,6 +1,7 @@
 // The pieces that the page's sections are made of.
+
+import { counted, figure } from "../../base/wording.js";
 import { STANCE_NAMES, STANCES, type Stance } from "../../posts/types.js";
-import { counted, figure } from "../../posts/wording.js";
 import type { TableName } from "../tables.js";
 import type { Group, Shares } from "../types.js";
 import type { Bar, BarRow } from "./charts.js";

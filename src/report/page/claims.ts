@@ -1,6 +1,7 @@
 // The sections on claims: the first screen, and the table of them all.
+
+import { counted, figure } from "../../base/wording.js";
 import { STANCE_NAMES, STANCES, type Stance } from "../../posts/types.js";
-import { counted, figure } from "../../posts/wording.js";
 import { FEWEST_TO_CORRECT } from "../counts.js";
 import type { Group, Report } from "../types.js";
 import { basis, card, cards, csvButton, firstOf, type Section, SHARE_NOTE, shareBar, stanceRow } from "./blocks.js";

@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
 import { readFile } from "node:fs/promises";
-import { packagePath } from "../../engine/package-path.js";
+import { packagePath } from "../../base/package-path.js";
+import { counted } from "../../base/wording.js";
 import type { Stance } from "../../posts/types.js";
 import { STANCE_NAMES } from "../../posts/types.js";
-import { counted } from "../../posts/wording.js";
 import type { Summary } from "../summarise.js";
 import { tablesOf } from "../tables.js";
 import type { Group, Report } from "../types.js";

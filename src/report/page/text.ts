@@ -1,4 +1,4 @@
-import { total } from "../../tensor/lists.js";
+import { total } from "../../base/lists.js";
 import type { Estimate } from "../types.js";
 
 const LONGEST_NAME = 400;

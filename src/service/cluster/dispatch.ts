@@ -1,8 +1,8 @@
 // Gets each shard done, whatever becomes of workers and of Redis.
 import { setTimeout as sleep } from "node:timers/promises";
 import { Queue } from "bullmq";
-import { hashOf } from "../../systems/hash.js";
-import type { Prediction } from "../../systems/stream.js";
+import { hashOf } from "../../base/hash.js";
+import type { Prediction } from "../../model/stream.js";
 import { QUEUE, type ShardJob } from "./jobs.js";
 import type { Connection } from "./redis.js";
 import { isDone, readRows, type Shard } from "./shards.js";

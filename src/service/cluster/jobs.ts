@@ -1,10 +1,10 @@
 // What the coordinator and the workers agree on. Redis holds only references, and the shared folder holds the truth.
 import { join } from "node:path";
 import { z } from "zod";
-import { locateEncoder } from "../../encoder/locate.js";
+import { hashOf } from "../../base/hash.js";
+import { locateEncoder } from "../../encoder/hub/locate.js";
 import { BACKENDS } from "../../engine/types.js";
-import { hashOf } from "../../systems/hash.js";
-import { loadModel, loadNliModel } from "../../systems/model.js";
+import { loadModel, loadNliModel } from "../../model/model.js";
 import { PRECISIONS } from "../../systems/names.js";
 import type { RunOptions } from "../../systems/system.js";
 import { type HashedModel, loadHashed } from "../model-files.js";

@@ -1,5 +1,5 @@
 import { Redis } from "ioredis";
-import { InputError } from "../../engine/errors.js";
+import { InputError } from "../../base/errors.js";
 
 const RETRY_MS = 500;
 /** At the start, a server that does not answer is more likely a wrong address than a restart. */

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { readFile, rm } from "node:fs/promises";
-import { writeAtomically } from "../../posts/atomic.js";
-import type { ClaimedPost } from "../../systems/input.js";
-import type { Prediction } from "../../systems/stream.js";
+import { writeAtomically } from "../../base/atomic.js";
+import type { ClaimedPost } from "../../model/input.js";
+import type { Prediction } from "../../model/stream.js";
 import { type ShardJob, shardFiles, shardName } from "./jobs.js";
 
 /** A shard is a small share of the rows before it, so that workers end together on an input of any size. */

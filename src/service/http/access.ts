@@ -1,8 +1,8 @@
 import { createHash, timingSafeEqual } from "node:crypto";
 import type { IncomingHttpHeaders } from "node:http";
 import { BlockList, isIP } from "node:net";
-import { InputError } from "../../engine/errors.js";
-import { quoted } from "../../posts/wording.js";
+import { InputError } from "../../base/errors.js";
+import { quoted } from "../../base/wording.js";
 import { Refusal } from "./limits.js";
 
 const LOOPBACK = new BlockList();

@@ -1,6 +1,6 @@
 // Requests that arrive together share calls to the model.
-import type { ClaimedPost } from "../../systems/input.js";
-import type { Prediction } from "../../systems/stream.js";
+import type { ClaimedPost } from "../../model/input.js";
+import type { Prediction } from "../../model/stream.js";
 
 /** With a second batch under way, the encoders have work while the first is answered. */
 const BATCHES_AT_ONCE = 2;

@@ -1,9 +1,9 @@
 // The model in a folder, followed through `learn` and `train`.
 import { resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { AnnotationOptions } from "../../systems/annotate.js";
-import { type Model, openModel } from "../../systems/model.js";
-import { resolveRuntime } from "../../systems/runtime.js";
+import type { AnnotationOptions } from "../../model/annotate.js";
+import { type Model, openModel } from "../../model/model.js";
+import { resolveRuntime } from "../../model/runtime.js";
 import type { RunOptions } from "../../systems/system.js";
 import { type HashedModel, loadHashed, stampOf } from "../model-files.js";
 import { type Batcher, batcher, type Label } from "./batcher.js";

@@ -1,6 +1,9 @@
 // From a request's body to posts that each have one claim, by the same rules as for a JSON file.
 import { parse as parseLosslessly } from "lossless-json";
 import { z } from "zod";
+import { figure } from "../../base/wording.js";
+import type { ClaimedPost } from "../../model/input.js";
+import { claimPairing } from "../../model/pairs.js";
 import { postSchema } from "../../posts/columns.js";
 import { rowsOf } from "../../posts/exports/index.js";
 import { isRecord } from "../../posts/exports/platform.js";
@@ -8,9 +11,6 @@ import { addEntries, exactNumber, hasRoundedNumber } from "../../posts/formats/j
 import { PostMaker } from "../../posts/post-maker.js";
 import { type Entry, Source } from "../../posts/source.js";
 import type { Claim, Post } from "../../posts/types.js";
-import { figure } from "../../posts/wording.js";
-import type { ClaimedPost } from "../../systems/input.js";
-import { claimPairing } from "../../systems/pairs.js";
 import { BODIES_PER_ANSWER, type Limits, MOST_CLAIMS, Refusal } from "./limits.js";
 import { BODIES, type Many } from "./schemas.js";
 

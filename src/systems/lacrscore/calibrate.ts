@@ -1,9 +1,8 @@
-import { groupBy } from "../../engine/group-by.js";
+import { groupBy, mean } from "../../base/lists.js";
 import type { Engine } from "../../engine/types.js";
 import { type Calibration, calibrate, type Example, verdictOf } from "../../evaluation/calibration.js";
 import { macroF1 } from "../../evaluation/scores.js";
 import { searchThresholds } from "../../evaluation/thresholds.js";
-import { mean } from "../../tensor/lists.js";
 import { rowOf, takeRows } from "../../tensor/tensor.js";
 import { membersOf, openClaimGraph } from "./claim-graph.js";
 import { relationsOf } from "./projection.js";

@@ -1,9 +1,8 @@
 // A claim's graph of known posts (SMKG) in one view, on the engine.
 
-import { groupBy } from "../../engine/group-by.js";
+import { groupBy, mean } from "../../base/lists.js";
 import type { Acs, Engine, FixedGraph } from "../../engine/types.js";
 import { NONE } from "../../evaluation/scores.js";
-import { mean } from "../../tensor/lists.js";
 import { takeRows } from "../../tensor/tensor.js";
 import { CORE, type Relations } from "./projection.js";
 import type { Graphs, View } from "./state.js";

@@ -1,13 +1,12 @@
 // Fits a head on vectors that do not change, in seconds.
 
-import type { OnProgress } from "../../encoder/types.js";
-import { groupBy } from "../../engine/group-by.js";
+import { evenPieces, groupBy } from "../../base/lists.js";
+import type { OnProgress } from "../../base/progress.js";
+import { seeded } from "../../base/random.js";
 import { postWidth } from "../../engine/link-models.js";
 import { adamW, warmUpThenDecay } from "../../tensor/adamw.js";
 import { differentiate } from "../../tensor/differentiate.js";
-import { evenPieces } from "../../tensor/lists.js";
-import { randomTensor, seeded } from "../../tensor/random.js";
-import { type Weights, zeros } from "../../tensor/tensor.js";
+import { randomTensor, type Weights, zeros } from "../../tensor/tensor.js";
 import { newHead, type Shape } from "./head.js";
 import { headBatch, headLoss, RUN, type Sample, STANCE } from "./head-loss.js";
 import { CLAIM, OWN, POST } from "./projection.js";

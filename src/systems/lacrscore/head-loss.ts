@@ -1,11 +1,12 @@
 // A link loss alone stalls: agree or disagree is a parity of two stances, which gives no gradient at the start. So a
 // plain stance loss leads, and cross-entropy over (ACS¹ Accept, ACS¹ Reject, threshold) is faded in.
+
+import { total } from "../../base/lists.js";
 import type { LinkModel } from "../../engine/link-models.js";
 import { ACCEPT, NONE } from "../../evaluation/scores.js";
 import type { Batch } from "../../tensor/differentiate.js";
 import { Graph, type Value } from "../../tensor/graph.js";
 import { crossEntropy, dense } from "../../tensor/layers.js";
-import { total } from "../../tensor/lists.js";
 import { ANY } from "../../tensor/onnx.js";
 import { add, concat, matmul, multiply, reshape, scale, sum, sumAll, transpose } from "../../tensor/ops.js";
 import { stack, type Tensor, type Weights, zeros } from "../../tensor/tensor.js";

@@ -1,11 +1,11 @@
 // A head projects an encoder's vectors into the link model's space: T-KEPE for posts, M-KEPE for claims.
 
+import type { Random } from "../../base/random.js";
 import { type LinkModel, postWidth, relationWidth } from "../../engine/link-models.js";
 import type { Value } from "../../tensor/graph.js";
 import { dense } from "../../tensor/layers.js";
 import { slice, unsqueeze, widthOf } from "../../tensor/ops.js";
-import { type Random, randomTensor } from "../../tensor/random.js";
-import { type Weights, zeros } from "../../tensor/tensor.js";
+import { randomTensor, type Weights, zeros } from "../../tensor/tensor.js";
 import { LINK_SCORES } from "./link-score.js";
 import { CLAIM, CORE, POST } from "./projection.js";
 

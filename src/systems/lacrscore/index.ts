@@ -1,10 +1,9 @@
 // LACRscore (Weinzierl and Harabagiu, 2022): a post takes the stance that is most consistent with the known posts.
 import { stat } from "node:fs/promises";
 import pLimit from "p-limit";
+import { ResourceError } from "../../base/errors.js";
 import { createEngine } from "../../engine/engine.js";
-import { ResourceError } from "../../engine/errors.js";
-import { encoderFolder } from "../manifest.js";
-import { whileUnchanged } from "../model-folder.js";
+import { encoderFolder, whileUnchanged } from "../folder.js";
 import type { Runtime, Scorer, System } from "../system.js";
 import { learnPosts } from "./learn.js";
 import { openViewEncoder } from "./reading.js";

@@ -1,10 +1,10 @@
-import { InputError } from "../../engine/errors.js";
+import { InputError } from "../../base/errors.js";
 import { NONE } from "../../evaluation/scores.js";
 import { truthOf } from "../../evaluation/tasks.js";
+import { claimNumbering, distinctClaims } from "../../language/claims.js";
 import { STANCES } from "../../posts/types.js";
 import { type Tensor, zeros } from "../../tensor/tensor.js";
-import { claimNumbering, distinctClaims } from "../claims.js";
-import { postHash } from "../hash.js";
+import { postHash } from "../post-hash.js";
 import type { LabelledPost, Learned } from "../system.js";
 import { calibrated } from "./calibrate.js";
 import { projectAll } from "./projection.js";

@@ -1,16 +1,16 @@
 // Section 4.4 as printed: the margin loss of equation 7, through the encoder, the projections and the link model.
 
-import type { Objective } from "../../encoder/fine-tune.js";
+import { evenPieces, mean } from "../../base/lists.js";
+import { type Random, randomIndex, seeded } from "../../base/random.js";
 import type { Transformer } from "../../encoder/transformer.js";
+import type { Objective } from "../../encoder/tuning/fine-tune.js";
 import { linkScore } from "../../engine/js.js";
 import { postWidth } from "../../engine/link-models.js";
 import { NONE } from "../../evaluation/scores.js";
 import type { Value } from "../../tensor/graph.js";
 import { applyDense, dense } from "../../tensor/layers.js";
-import { evenPieces, mean } from "../../tensor/lists.js";
 import { ANY } from "../../tensor/onnx.js";
 import { add, concat, matmul, multiply, relu, reshape, scalarLike, sumAll } from "../../tensor/ops.js";
-import { type Random, randomIndex, seeded } from "../../tensor/random.js";
 import { zeros } from "../../tensor/tensor.js";
 import { newHead, type Shape, scoreLinks } from "./head.js";
 import { CLAIM, CORE, POST, relationsOf } from "./projection.js";

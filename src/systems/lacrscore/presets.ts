@@ -1,5 +1,5 @@
-import { DEFAULT_ENCODER } from "../../encoder/cache.js";
-import type { FineTuneOptions } from "../../encoder/fine-tune.js";
+import { DEFAULT_ENCODER } from "../../encoder/hub/names.js";
+import type { FineTuneOptions } from "../../encoder/tuning/fine-tune.js";
 import { NLI_ENCODER } from "../nli/labels.js";
 import type { Settings } from "../settings.js";
 

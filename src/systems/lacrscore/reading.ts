@@ -1,8 +1,10 @@
 // How each kind of view puts posts and claims to its encoder.
-import { type CachedEncoder, cached } from "../../encoder/cached.js";
+
+import type { OnProgress } from "../../base/progress.js";
 import { openEncoder } from "../../encoder/encoder.js";
-import { type EncoderInput, type OnProgress, type RunOptions, TUNED_TOKENS } from "../../encoder/types.js";
-import { asStatement } from "../claims.js";
+import { type CachedEncoder, cached } from "../../encoder/running/recent-vectors.js";
+import { type EncoderInput, type RunOptions, TUNED_TOKENS } from "../../encoder/types.js";
+import { asStatement } from "../../language/claims.js";
 import type { Query, Runtime } from "../system.js";
 import type { ViewPlan } from "./presets.js";
 

@@ -1,6 +1,5 @@
-import { groupBy } from "../../engine/group-by.js";
-import { evenPieces } from "../../tensor/lists.js";
-import { type Random, shuffled } from "../../tensor/random.js";
+import { evenPieces, groupBy } from "../../base/lists.js";
+import { type Random, shuffled } from "../../base/random.js";
 
 /** Links are learned between the posts of a run: up to `size` posts of one claim. Gives every post once, shuffled. */
 export function shuffledRuns<T extends { claim: number }>(posts: readonly T[], size: number, random: Random): T[][] {

@@ -1,14 +1,13 @@
 import { LRUCache } from "lru-cache";
-import type { CachedEncoder } from "../../encoder/cached.js";
-import type { OnProgress } from "../../encoder/types.js";
-import { groupBy } from "../../engine/group-by.js";
+import { groupBy, indexOfLargest } from "../../base/lists.js";
+import type { OnProgress } from "../../base/progress.js";
+import type { CachedEncoder } from "../../encoder/running/recent-vectors.js";
 import type { Engine } from "../../engine/types.js";
 import { type Calibration, verdictOf } from "../../evaluation/calibration.js";
+import { claimNumbering, NEW_CLAIM } from "../../language/claims.js";
 import { STANCES } from "../../posts/types.js";
 import { applyDense } from "../../tensor/layers.js";
-import { indexOfLargest } from "../../tensor/lists.js";
 import { rowOf } from "../../tensor/tensor.js";
-import { claimNumbering, NEW_CLAIM } from "../claims.js";
 import type { Evidence, Query, Scorer, Verdict } from "../system.js";
 import { speakingViews } from "./calibrate.js";
 import { type ClaimGraph, membersOf, openClaimGraph } from "./claim-graph.js";

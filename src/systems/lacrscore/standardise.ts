@@ -1,4 +1,4 @@
-import { mean } from "../../tensor/lists.js";
+import { mean } from "../../base/lists.js";
 import { dot, meanOf, rowOf, type Weights } from "../../tensor/tensor.js";
 
 export interface Standardiser {

@@ -1,12 +1,12 @@
 // All of a trained LACRscore but its encoders. It is one file, so that `learn` changes it in one step.
 import { createHash } from "node:crypto";
 import { join } from "node:path";
-import { InputError } from "../../engine/errors.js";
+import { InputError } from "../../base/errors.js";
 import type { LinkModel } from "../../engine/link-models.js";
 import type { Calibration } from "../../evaluation/calibration.js";
 import { readSafetensors, writeSafetensors } from "../../tensor/safetensors.js";
 import { type Tensor, underPrefix, type Weights, withPrefix } from "../../tensor/tensor.js";
-import { damaged, GRAPHS } from "../manifest.js";
+import { damaged, GRAPHS } from "../folder.js";
 import type { Settings } from "../settings.js";
 import { VIEW_KINDS, type ViewPlan } from "./presets.js";
 

@@ -1,7 +1,7 @@
-import { copyEncoder } from "../../encoder/files.js";
-import { type FineTuned, fineTune, type Objective } from "../../encoder/fine-tune.js";
-import { locateEncoder } from "../../encoder/locate.js";
+import { copyEncoder } from "../../encoder/hub/files.js";
+import { locateEncoder } from "../../encoder/hub/locate.js";
 import { readConfig, type Transformer } from "../../encoder/transformer.js";
+import { type FineTuned, fineTune, type Objective } from "../../encoder/tuning/fine-tune.js";
 import type { Precision } from "../../encoder/types.js";
 import { checkpointFolder } from "../checkpoint-folder.js";
 import type { TrainingJob } from "../system.js";

@@ -1,12 +1,12 @@
-import { fetchEncoders } from "../../encoder/locate.js";
+import { InputError } from "../../base/errors.js";
+import { groupBy } from "../../base/lists.js";
+import { fetchEncoders } from "../../encoder/hub/locate.js";
 import { createEngine } from "../../engine/engine.js";
-import { InputError } from "../../engine/errors.js";
-import { groupBy } from "../../engine/group-by.js";
 import { NONE } from "../../evaluation/scores.js";
 import { truthOf } from "../../evaluation/tasks.js";
-import { claimNumbering, distinctClaims } from "../claims.js";
-import { postHash } from "../hash.js";
-import { encoderFolder } from "../manifest.js";
+import { claimNumbering, distinctClaims } from "../../language/claims.js";
+import { encoderFolder } from "../folder.js";
+import { postHash } from "../post-hash.js";
 import type { LabelledPost, TrainingJob, TrainingReport } from "../system.js";
 import { type Calibrated, calibrated } from "./calibrate.js";
 import { chainLengths, viewPlans } from "./presets.js";

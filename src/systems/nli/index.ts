@@ -1,12 +1,12 @@
 // NLI-Tweet-MisT: does the post entail the claim? It needs no labels.
 import { join } from "node:path";
-import { cached } from "../../encoder/cached.js";
+import { InputError } from "../../base/errors.js";
 import { openEncoder } from "../../encoder/encoder.js";
-import { CONFIG, copyEncoder, readJson } from "../../encoder/files.js";
-import { locateEncoder } from "../../encoder/locate.js";
-import { InputError } from "../../engine/errors.js";
+import { CONFIG, copyEncoder, readJson } from "../../encoder/hub/files.js";
+import { locateEncoder } from "../../encoder/hub/locate.js";
+import { cached } from "../../encoder/running/recent-vectors.js";
 import { softmax } from "../../evaluation/calibration.js";
-import { asStatement } from "../claims.js";
+import { asStatement } from "../../language/claims.js";
 import { type Runtime, refuseEvidence, type Scorer, type System } from "../system.js";
 import { NLI_ENCODER, nliOutputs } from "./labels.js";
 

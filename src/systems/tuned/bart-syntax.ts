@@ -1,9 +1,10 @@
 // BART + syntax: the encoder's vector and the post's dependency tags go into a classifier, under a contrastive loss.
+
+import { groupBy } from "../../base/lists.js";
 import { MASKED } from "../../encoder/architectures/architecture.js";
 import { HEAD } from "../../encoder/types.js";
-import { groupBy } from "../../engine/group-by.js";
 import { LABELS } from "../../evaluation/tasks.js";
-import type { Word } from "../../posts/conllu.js";
+import type { Word } from "../../language/conllu.js";
 import type { Value } from "../../tensor/graph.js";
 import { crossEntropy } from "../../tensor/layers.js";
 import { ANY } from "../../tensor/onnx.js";

@@ -1,7 +1,7 @@
 // DS-StanceId, BERT and COVID-Twitter-BERT in the papers: the first token's vector goes into a classifier.
 import { CLASSIFIER } from "../../encoder/architectures/architecture.js";
-import type { Objective } from "../../encoder/fine-tune.js";
 import type { Transformer } from "../../encoder/transformer.js";
+import type { Objective } from "../../encoder/tuning/fine-tune.js";
 import { HEAD } from "../../encoder/types.js";
 import { widthOf } from "../../tensor/ops.js";
 import { takeRows, underPrefix, withPrefix } from "../../tensor/tensor.js";

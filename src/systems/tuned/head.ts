@@ -1,21 +1,22 @@
 // The layers on top of a tuned encoder. One graph gives their starting weights, their loss and their predictions.
+
+import { indexOfLargest } from "../../base/lists.js";
+import { type Random, seeded } from "../../base/random.js";
 import type { Config } from "../../encoder/architectures/architecture.js";
-import { batchesByLength } from "../../encoder/batches.js";
-import type { Objective } from "../../encoder/fine-tune.js";
 import { classifierActivation, type TunedOutput } from "../../encoder/training.js";
 import type { Transformer } from "../../encoder/transformer.js";
+import { batchesByLength } from "../../encoder/tuning/batches.js";
+import type { Objective } from "../../encoder/tuning/fine-tune.js";
 import { type EncoderInput, HEAD } from "../../encoder/types.js";
 import { macroF1 } from "../../evaluation/scores.js";
 import { LABELS, type Task } from "../../evaluation/tasks.js";
 import { dropout, dropoutFeeds } from "../../tensor/dropout.js";
 import { Graph, type Value } from "../../tensor/graph.js";
 import { crossEntropy, dense } from "../../tensor/layers.js";
-import { indexOfLargest } from "../../tensor/lists.js";
 import { ANY } from "../../tensor/onnx.js";
 import { reshape, unflatten, widthOf } from "../../tensor/ops.js";
-import { type Random, randomTensor, seeded } from "../../tensor/random.js";
 import { type Feeds, openSession } from "../../tensor/runtime.js";
-import { type Weights, zeros } from "../../tensor/tensor.js";
+import { randomTensor, type Weights, zeros } from "../../tensor/tensor.js";
 
 const BATCH = 32;
 /** Few labels get smaller batches, so that an epoch still has about this many steps. */

@@ -1,7 +1,7 @@
 // LES-GAT-StanceId: stacked graph attention over the encoder's tokens, on lexico-syntactic, emotion and semantic graphs.
 import { MASKED } from "../../encoder/architectures/architecture.js";
-import { readLexicon } from "../../posts/lexicon.js";
-import { openWordNet } from "../../posts/wordnet.js";
+import { readLexicon } from "../../language/lexicon.js";
+import { openWordNet } from "../../language/wordnet.js";
 import type { Value } from "../../tensor/graph.js";
 import { gelu, softmax } from "../../tensor/layers.js";
 import { ANY } from "../../tensor/onnx.js";

@@ -1,5 +1,5 @@
 import type { Config } from "../../encoder/architectures/architecture.js";
-import { DEFAULT_ENCODER } from "../../encoder/cache.js";
+import { DEFAULT_ENCODER } from "../../encoder/hub/names.js";
 import type { Settings } from "../settings.js";
 
 export interface Recipe {

@@ -1,20 +1,20 @@
 // Makes a system of a head: an encoder is tuned under it, and its probabilities are calibrated on dev.
 import { join } from "node:path";
-import { fileDigest } from "../../encoder/digest.js";
-import { copyEncoder } from "../../encoder/files.js";
-import { fineTune } from "../../encoder/fine-tune.js";
-import { locateTunable } from "../../encoder/locate.js";
+import { fileDigest, hashOf } from "../../base/hash.js";
+import { copyEncoder } from "../../encoder/hub/files.js";
+import { locateTunable } from "../../encoder/hub/locate.js";
 import { readConfig } from "../../encoder/transformer.js";
+import { fineTune } from "../../encoder/tuning/fine-tune.js";
 import { TUNED_TOKENS } from "../../encoder/types.js";
 import { calibrate, verdictOf } from "../../evaluation/calibration.js";
 import { macroF1 } from "../../evaluation/scores.js";
 import { truthOf } from "../../evaluation/tasks.js";
+import { distinctClaims } from "../../language/claims.js";
 import { readSafetensors, writeSafetensors } from "../../tensor/safetensors.js";
 import { checkpointFolder } from "../checkpoint-folder.js";
-import { distinctClaims } from "../claims.js";
-import { hashOf, postHash } from "../hash.js";
-import { encoderFolder } from "../manifest.js";
+import { encoderFolder } from "../folder.js";
 import { parsesFor } from "../needs.js";
+import { postHash } from "../post-hash.js";
 import {
   type LabelledPost,
   refuseEvidence,

@@ -1,9 +1,9 @@
 // LES-GAT's three graphs over a post's words, and which of the encoder's tokens each word became.
 import type { Tokenize } from "../../encoder/tokenizer.js";
 import type { EncoderInput } from "../../encoder/types.js";
-import type { Word } from "../../posts/conllu.js";
-import type { Lexicon } from "../../posts/lexicon.js";
-import { areRelated, type WordNet } from "../../posts/wordnet.js";
+import type { Word } from "../../language/conllu.js";
+import type { Lexicon } from "../../language/lexicon.js";
+import { areRelated, type WordNet } from "../../language/wordnet.js";
 import type { Reading } from "./head.js";
 
 export const GRAPHS = ["lexical", "emotion", "semantic"] as const;

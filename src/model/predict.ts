@@ -1,0 +1,108 @@
+import { statSync } from "node:fs";
+import { checkPath, checkWhole } from "../base/arguments.js";
+import { quoted } from "../base/wording.js";
+import { duplicateKey } from "../posts/checks.js";
+import { checkOutput, writeRows } from "../posts/output/write.js";
+import { inputsOf, streamPosts } from "../posts/read.js";
+import type { RunOptions, Scorer } from "../systems/system.js";
+import type { AnnotationOptions } from "./annotate.js";
+import { type ClaimedPost, type InputOptions, isFiles, type PostSource, postsOf, withClaimsRead } from "./input.js";
+import { type Journal, withJournal } from "./journal.js";
+import { claimPairing } from "./pairs.js";
+import { type Prediction, streamPredictions } from "./stream.js";
+
+const MOST_NEW_CLAIMS_NAMED = 5;
+
+export interface PredictOptions extends InputOptions, AnnotationOptions, Pick<RunOptions, "onProgress"> {
+  /** Adds to each row this many known posts that the post agrees with most. */
+  evidence?: number;
+}
+
+/** Tells of each claim that the model has no labelled posts for, once. */
+function newClaimWatch(claims: Scorer["claims"], { onWarning }: PredictOptions): (claim: string) => void {
+  const met = new Set(claims?.map(duplicateKey));
+  let room = claims && onWarning ? MOST_NEW_CLAIMS_NAMED + 1 : 0;
+  return (claim) => {
+    if (room === 0 || met.has(duplicateKey(claim))) return;
+    met.add(duplicateKey(claim));
+    const which = --room > 0 ? `The claim ${quoted(claim)} is` : "More claims are";
+    onWarning?.(
+      `${which} new to this model, so expect more mistakes there. Labelled posts for "learn" or "train" help.`,
+    );
+  };
+}
+
+export function filesRead(source: PostSource, options: InputOptions): string[] {
+  return inputsOf(isFiles(source) ? source : [], options);
+}
+
+/** Each post with each of its claims, a list for each post. `total` counts the pairs, where progress is shown. */
+export async function pairedPosts(
+  source: PostSource,
+  given: PredictOptions,
+  modelClaims: Scorer["claims"],
+  check?: Scorer["check"],
+): Promise<{ posts: AsyncGenerator<ClaimedPost[]>; total?: number }> {
+  // Labels are of no use here, so odd ones must not stop the run. They stay among the other columns.
+  const options = await withClaimsRead({ ...given, ignoreLabels: true });
+  const { onProgress } = options;
+  const pairsOf = await claimPairing(options, modelClaims ?? []);
+  const read = async (how: InputOptions) => (isFiles(source) ? streamPosts(source, how) : [await postsOf(source, how)]);
+
+  // Reading is cheap beside encoding. A first pass gives the time left, and meets a broken row before the long work.
+  let total: number | undefined;
+  if (onProgress && filesRead(source, options).every((file) => statSync(file, { throwIfNoEntry: false })?.isFile())) {
+    total = 0;
+    for await (const posts of await read({ ...options, onWarning: undefined })) {
+      for (const post of posts) {
+        const paired = pairsOf(post);
+        check?.(paired[0]);
+        total += paired.length;
+      }
+    }
+  }
+  async function* paired(): AsyncGenerator<ClaimedPost[]> {
+    const watch = newClaimWatch(modelClaims, options);
+    for await (const posts of await read(options)) {
+      for (const post of posts) {
+        const pairs = pairsOf(post);
+        for (const { claim } of pairs) watch(claim);
+        yield pairs;
+      }
+    }
+  }
+  return { posts: paired(), total };
+}
+
+/** A row for each post and claim, in input order, a chunk at a time. */
+export async function* predictRows(
+  scorer: Scorer,
+  source: PostSource,
+  options: PredictOptions,
+  journal?: Journal,
+): AsyncGenerator<Prediction[]> {
+  const { evidence = 0, onProgress } = options;
+  checkWhole("evidence", evidence, 0);
+  const { posts, total } = await pairedPosts(source, options, scorer.claims, scorer.check);
+  async function* pairs(): AsyncGenerator<ClaimedPost> {
+    for await (const ofPost of posts) yield* ofPost;
+  }
+  const task = `Labelling in ${scorer.precision}`;
+  const onDone = (done: number): void => onProgress?.({ task, unit: "rows", done, total });
+  yield* streamPredictions(scorer, pairs(), { evidence, journal, onDone });
+}
+
+/** Writes the rows whole or not at all, and gives their count. A run that was killed goes on where it stopped. */
+export async function predictToFile(
+  scorer: Scorer,
+  source: PostSource,
+  out: string,
+  options: PredictOptions,
+): Promise<number> {
+  checkPath("out", out);
+  const inputs = filesRead(source, options);
+  await checkOutput(out, inputs);
+  const write = (journal?: Journal): Promise<number> =>
+    writeRows(out, predictRows(scorer, source, options, journal), { inputs });
+  return out === "-" || scorer.needsWholeInput ? write() : withJournal(out, write);
+}
