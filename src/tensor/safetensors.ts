@@ -140,18 +140,27 @@ export async function readSafetensors(path: string): Promise<Safetensors> {
   return { weights: await readTensors(tensors).finally(close), metadata };
 }
 
+/** Numbers of any type in `TYPES`, as their bits. */
+export interface TensorBits {
+  dtype: string;
+  data: Uint16Array | Uint32Array | BigUint64Array;
+  dims: number[];
+}
+
 /** Writes the file whole or not at all. */
 export async function writeSafetensors(
   path: string,
   {
     weights,
     metadata,
-  }: { weights: Record<string, Tensor<Float32Array | Float64Array>>; metadata: Safetensors["metadata"] },
+  }: { weights: Record<string, Tensor<Float32Array | Float64Array> | TensorBits>; metadata: Safetensors["metadata"] },
 ): Promise<void> {
   let end = 0;
-  const entries = Object.entries(weights).map(([name, { data, dims }]) => {
+  const entries = Object.entries(weights).map(([name, tensor]) => {
+    const { data, dims } = tensor;
+    const dtype = "dtype" in tensor ? tensor.dtype : `F${8 * data.BYTES_PER_ELEMENT}`;
     end += data.byteLength;
-    return [name, { dtype: `F${8 * data.BYTES_PER_ELEMENT}`, shape: dims, data_offsets: [end - data.byteLength, end] }];
+    return [name, { dtype, shape: dims, data_offsets: [end - data.byteLength, end] }];
   });
   const json = Buffer.from(JSON.stringify({ __metadata__: metadata, ...Object.fromEntries(entries) }));
   // Spaces align the numbers, for readers that map the file.

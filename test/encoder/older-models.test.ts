@@ -4,10 +4,11 @@ import fc from "fast-check";
 import { unzipSync, zipSync } from "fflate";
 import { afterAll, expect, test, vi } from "vitest";
 import { InputError } from "../../src/base/errors.js";
+import { convertWeights } from "../../src/encoder/hub/convert.js";
 import { locateEncoder } from "../../src/encoder/hub/locate.js";
 import { readPytorch } from "../../src/encoder/hub/pytorch.js";
 import { loadTokenizer } from "../../src/encoder/tokenizer.js";
-import { readSafetensors } from "../../src/tensor/safetensors.js";
+import { openSafetensors, readSafetensors } from "../../src/tensor/safetensors.js";
 import { scratchPaths, tinyModel } from "./support.js";
 
 const path = scratchPaths();
@@ -20,6 +21,13 @@ afterAll(() => vi.unstubAllEnvs());
 function read(bytes: Uint8Array) {
   writeFileSync(path("weights.bin"), bytes);
   return readPytorch(path("weights.bin"));
+}
+
+/** The numbers that an encoder gets from a file once it is converted. */
+async function readConverted(bytes: Uint8Array) {
+  writeFileSync(path("pytorch_model.bin"), bytes);
+  await convertWeights(path(), path());
+  return (await readSafetensors(path("model.safetensors"))).weights;
 }
 
 /** The zip fixture with another pickle, given as Latin-1. */
@@ -51,16 +59,23 @@ async function idsFrom(folder: string): Promise<number[][]> {
 }
 
 test.each(["zip", "legacy", "protocol-4"])("%s: every type and view has PyTorch's numbers", async (layout) => {
-  const weights = Object.entries(await readPytorch(fixture(`${layout}.bin`)));
+  const weights = Object.entries(await readConverted(readFileSync(fixture(`${layout}.bin`))));
   expect(Object.fromEntries(weights.map(([name, { dims, data }]) => [name, { dims, data: [...data] }]))).toEqual(
     expected.weights,
   );
 });
 
+test("converted weights keep their precision", async () => {
+  await readConverted(readFileSync(fixture("zip.bin")));
+  const { tensors, close } = openSafetensors(path("model.safetensors"));
+  close();
+  expect(new Set(Object.values(tensors).map(({ dtype }) => dtype))).toEqual(new Set(["F64", "F32", "F16", "BF16"]));
+});
+
 test("Python 2's ordered dictionary, with its byte strings, is read", async () => {
   const tensor =
     "ctorch._utils\n_rebuild_tensor\n((U\x07storagectorch\nFloatStorage\nU\x010U\x03cpuK\x18NtQK\x01K\x02\x85K\x01\x85tR";
-  const { w } = await read(withIndex(() => `\x80\x02ccollections\nOrderedDict\n]](U\x01w${tensor}ea\x85R.`));
+  const { w } = await readConverted(withIndex(() => `\x80\x02ccollections\nOrderedDict\n]](U\x01w${tensor}ea\x85R.`));
   expect([...w.data]).toEqual(expected.weights.plain.data.slice(1, 3));
 });
 

@@ -6,8 +6,8 @@ import { stat } from "node:fs/promises";
 import { unzipSync } from "fflate";
 import { InputError } from "../../base/errors.js";
 import { total } from "../../base/lists.js";
-import { TYPES } from "../../tensor/safetensors.js";
-import { sizeOf, type Weights } from "../../tensor/tensor.js";
+import { type TensorBits, TYPES } from "../../tensor/safetensors.js";
+import { sizeOf } from "../../tensor/tensor.js";
 import { listOf, unpickle } from "./pickle.js";
 
 const INDEX = "data.pkl";
@@ -31,6 +31,12 @@ const STORAGES = {
   Byte: "U8",
   Bool: "BOOL",
 };
+
+type Bits = TensorBits["data"];
+type Weights = Record<string, TensorBits>;
+
+/** Numbers are only moved here, so each stays in its own precision. These hold them by their width in bytes. */
+const BITS: Record<number, { new (buffer: ArrayBuffer): Bits }> = { 2: Uint16Array, 4: Uint32Array, 8: BigUint64Array };
 
 function check(holds: unknown, fault = "its index is damaged"): asserts holds {
   if (!holds) throw new Error(fault);
@@ -59,19 +65,22 @@ class View {
   }
 
   /** In row-major order, and without a copy where they lie so. */
-  numbersIn(storage: Float32Array): Float32Array {
+  numbersIn(storage: Bits): Bits {
     const { offset, dims, strides } = this;
     const size = sizeOf(dims);
     const last = offset + total(dims.map((dim, axis) => (dim - 1) * strides[axis]));
     check(size === 0 || last < storage.length, "a tensor reaches past the end of its numbers");
     if (dims.every((dim, axis) => dim === 1 || strides[axis] === sizeOf(dims.slice(axis + 1))))
       return storage.subarray(offset, offset + size);
-    return new Float32Array(size).map((_, at) => {
+    const width = storage.BYTES_PER_ELEMENT;
+    const numbers = new BITS[width](new ArrayBuffer(size * width));
+    for (let at = 0; at < size; at++) {
       let place = offset;
       for (let axis = dims.length - 1, rest = at; axis >= 0; rest = Math.floor(rest / dims[axis--]))
         place += (rest % dims[axis]) * strides[axis];
-      return storage[place];
-    });
+      numbers[at] = storage[place];
+    }
+    return numbers;
   }
 }
 
@@ -152,23 +161,24 @@ function weightsIn(bytes: Buffer): Weights {
     bytes.toString("latin1", 0, 2) === "PK" ? openZip(bytes, read) : openLegacy(bytes, read, types);
 
   // Whole numbers are positions, which the encoder counts for itself.
-  const floats = new Map<unknown, Float32Array>();
+  const floats = new Map<unknown, Bits>();
   for (const [key, type] of types) {
-    const [data, [size, numbersIn]] = [storages.get(key), TYPES[type]];
+    const data = storages.get(key);
+    const [size] = TYPES[type];
     check(data && data.length % size === 0, "some of its numbers are missing");
-    if (!type.includes("F")) continue;
-    const numbers = numbersIn(data.buffer as ArrayBuffer);
-    floats.set(key, numbers instanceof Float32Array ? numbers : Float32Array.from(numbers));
+    if (type.includes("F")) floats.set(key, new BITS[size](data.buffer as ArrayBuffer));
   }
   let room = MOST_GROWTH * total(Array.from(floats.values(), ({ length }) => length));
   const weights = [...(index instanceof Map ? index : [])].flatMap(([name, view]) => {
     if (typeof name !== "string" || !(view instanceof View) || !floats.has(view.key)) return [];
     room -= sizeOf(view.dims);
     check(room >= 0, "it claims to hold far more than it can");
-    return [[name, { data: view.numbersIn(floats.get(view.key) as Float32Array), dims: view.dims }] as const];
+    const data = view.numbersIn(floats.get(view.key) as Bits);
+    return [[name, { dtype: types.get(view.key) as string, data, dims: view.dims }] as const];
   });
   check(weights.length > 0, "it holds no dictionary of weights");
-  return Object.fromEntries(weights);
+  // With the widest first, every tensor is aligned in the file that they are written to.
+  return Object.fromEntries(weights.sort(([, a], [, b]) => b.data.BYTES_PER_ELEMENT - a.data.BYTES_PER_ELEMENT));
 }
 
 /** `readFile` stops at 2 GB, which large encoders pass. */
@@ -181,7 +191,7 @@ async function readLarge(path: string): Promise<Buffer> {
   return bytes;
 }
 
-/** The floating-point weights that `torch.save` wrote, as float32. Nothing in the file is run. */
+/** The floating-point weights that `torch.save` wrote, each in its own type. Nothing in the file is run. */
 export async function readPytorch(path: string): Promise<Weights> {
   try {
     return weightsIn(await readLarge(path));
