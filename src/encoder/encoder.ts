@@ -1,13 +1,12 @@
 import { stat } from "node:fs/promises";
 import { availableParallelism } from "node:os";
-import { join } from "node:path";
 import { Piscina } from "piscina";
 import { BackendError, InputError } from "../base/errors.js";
-import { evenPieces } from "../base/lists.js";
+import { evenPieces, total } from "../base/lists.js";
 import type { OnProgress } from "../base/progress.js";
 import { addonIfBuilt } from "../device/addon.js";
 import { disableTelemetry, isInstalled, RUNTIME_REMEDY, TRANSFORMERS } from "../tensor/runtime.js";
-import { readTokenizerFiles, SAFETENSORS, weightsFile } from "./hub/files.js";
+import { readTokenizerFiles, SAFETENSORS, safetensorsPaths, weightsFile } from "./hub/files.js";
 import { locateEncoder } from "./hub/locate.js";
 import { loadForEncoding } from "./load.js";
 import { precisionOn } from "./quantise.js";
@@ -49,7 +48,8 @@ export async function openEncoder(source: string, options: EncoderOptions = {}):
   const setup: WorkerSetup = { folder, tokenizer: await readTokenizerFiles(folder), options: run };
   let closeFile: (() => void) | undefined;
   if (isOurs) [setup.transformer, closeFile] = await loadForEncoding(folder, precision);
-  const weightBytes = isOurs ? (await stat(join(folder, SAFETENSORS))).size : 0;
+  const weightFiles = await Promise.all((isOurs ? await safetensorsPaths(folder) : []).map((path) => stat(path)));
+  const weightBytes = total(weightFiles.map(({ size }) => size));
   let closed = false;
   const pool = new Piscina<EncoderInput[], WorkerReply>({
     filename: WORKER,

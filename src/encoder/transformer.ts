@@ -1,11 +1,10 @@
-import { join } from "node:path";
 import { InputError } from "../base/errors.js";
 import { type OpenSafetensors, openSafetensors, readTensors } from "../tensor/safetensors.js";
 import type { Weights } from "../tensor/tensor.js";
 import { CLASSIFIER, type Config, type RawConfig, type Steps } from "./architectures/architecture.js";
 import { DISTANCES, DISTANCES_NORM } from "./architectures/deberta.js";
 import { architectureOf } from "./architectures/index.js";
-import { CONFIG, readJson, SAFETENSORS } from "./hub/files.js";
+import { CONFIG, readJson, safetensorsPaths } from "./hub/files.js";
 
 /** A model that our own graphs compute. It is plain data, so that it can pass to a worker. */
 export interface Transformer {
@@ -42,19 +41,32 @@ export async function readConfig(folder: string): Promise<Config> {
   return architectureOf(raw).configOf(raw);
 }
 
+/** The tensors of all these files, as if they were one. */
+function openShards(paths: readonly string[]): Omit<OpenSafetensors, "metadata"> {
+  const shards: OpenSafetensors[] = [];
+  const close = (): void => {
+    for (const shard of shards) shard.close();
+  };
+  try {
+    for (const path of paths) shards.push(openSafetensors(path));
+  } catch (error) {
+    close();
+    throw error;
+  }
+  return { tensors: Object.assign({}, ...shards.map(({ tensors }) => tensors)), close };
+}
+
 /** The weights that the model uses, under our names for them, not yet read. */
 export async function openWeights(folder: string): Promise<Omit<OpenSafetensors, "metadata"> & { config: Config }> {
-  const [config, path] = [await readConfig(folder), join(folder, SAFETENSORS)];
-  const [{ standardName }, needed, { tensors, close }] = [
-    architectureOf(config),
-    weightNames(config),
-    openSafetensors(path),
-  ];
+  const config = await readConfig(folder);
+  const { standardName } = architectureOf(config);
+  const needed = weightNames(config);
+  const { tensors, close } = openShards(await safetensorsPaths(folder));
   const found = new Map(Object.entries(tensors).map(([name, tensor]) => [standardName(name), tensor]));
   const missing = needed.find((name) => !found.has(name));
   if (missing) {
     close();
-    throw new InputError(`${path} lacks ${missing}, which ${CONFIG} calls for. Use the files of one model.`);
+    throw new InputError(`${folder} lacks ${missing}, which ${CONFIG} calls for. Use the files of one model.`);
   }
   const kept = new Set([...needed, ...partsOf(CLASSIFIER.dense, CLASSIFIER.output)]);
   return { config, tensors: Object.fromEntries([...found].filter(([name]) => kept.has(name))), close };

@@ -12,6 +12,7 @@ import {
   ONNX_DATA,
   readJson,
   SAFETENSORS,
+  safetensorsFiles,
   TOKENIZER,
   TOKENIZER_CONFIG,
   weightsFile,
@@ -20,7 +21,7 @@ import { readPytorch } from "./pytorch.js";
 import { MERGES, tokenizerFrom, VOCABULARY_FILES, WORD_PIECES } from "./vocabulary.js";
 
 export const PYTORCH = "pytorch_model.bin";
-const SOURCES = [CONFIG, TOKENIZER, TOKENIZER_CONFIG, ...VOCABULARY_FILES, SAFETENSORS, PYTORCH, ONNX, ONNX_DATA];
+const SOURCES = [CONFIG, TOKENIZER, TOKENIZER_CONFIG, ...VOCABULARY_FILES, PYTORCH, ONNX, ONNX_DATA];
 const TYPES_BY_CLASS = { Bert: "bert", Roberta: "roberta", XLMRoberta: "xlm-roberta", Bart: "bart" };
 
 type Config = Record<string, unknown>;
@@ -61,17 +62,18 @@ export async function convertWeights(from: string, to: string): Promise<void> {
 
 /** A copy in the cache of the user's folder, converted as far as can be. It is made again when a file there changes. */
 export async function convertedCopy(from: string): Promise<string> {
-  const stamps = SOURCES.map((file) => statSync(join(from, file), { throwIfNoEntry: false })).map(
-    (found) => found && [found.ino, found.size, found.mtimeMs, found.ctimeMs],
-  );
+  const weights = await safetensorsFiles(from);
+  const stamps = [...SOURCES, ...weights]
+    .map((file) => statSync(join(from, file), { throwIfNoEntry: false }))
+    .map((found) => found && [found.ino, found.size, found.mtimeMs, found.ctimeMs]);
   const to = join(cacheFolder(), "converted", hash("sha256", JSON.stringify([from, stamps])).slice(0, 24));
   if (await weightsFile(to)) return to;
   await checkCacheWritable(join(to, CONFIG));
   if (!(await convertSettings(from, to))) return to;
   // The weights come last, so a folder that has them is complete.
   const ours = await hasOwnGraphs(to);
-  if (ours && (await copy(SAFETENSORS, from, to))) return to;
-  if (ours && existsSync(join(from, PYTORCH))) await convertWeights(from, to);
+  if (ours && weights.length > 0) for (const file of weights) await copy(file, from, to);
+  else if (ours && existsSync(join(from, PYTORCH))) await convertWeights(from, to);
   else for (const file of [ONNX_DATA, ONNX]) await copy(file, from, to);
   return to;
 }

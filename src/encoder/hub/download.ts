@@ -1,10 +1,20 @@
 import { rm } from "node:fs/promises";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { fetchFile } from "../../base/download.js";
 import { InputError } from "../../base/errors.js";
 import type { OnProgress } from "../../base/progress.js";
 import { convertSettings, convertWeights, PYTORCH } from "./convert.js";
-import { CONFIG, hasOwnGraphs, ONNX, ONNX_DATA, SAFETENSORS, TOKENIZER, TOKENIZER_CONFIG } from "./files.js";
+import {
+  CONFIG,
+  hasOwnGraphs,
+  ONNX,
+  ONNX_DATA,
+  SAFETENSORS,
+  SHARD_INDEX,
+  safetensorsPaths,
+  TOKENIZER,
+  TOKENIZER_CONFIG,
+} from "./files.js";
 import { VOCABULARY_FILES } from "./vocabulary.js";
 
 const MISSING = 404;
@@ -40,6 +50,10 @@ export async function downloadEncoder(name: string, folder: string, onProgress?:
   if (!(await convertSettings(folder, folder))) return;
   if (await hasOwnGraphs(folder)) {
     if (await get(SAFETENSORS)) return;
+    if (await get(SHARD_INDEX)) {
+      for (const path of await safetensorsPaths(folder)) await get(basename(path));
+      return;
+    }
     // Older models, the papers' among them, have only these. Unlike an ONNX file, they can be tuned.
     if (await get(PYTORCH))
       return convertWeights(folder, folder).finally(() => rm(join(folder, PYTORCH), { force: true }));

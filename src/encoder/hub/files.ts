@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { copyFile, mkdir, readFile } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { InputError } from "../../base/errors.js";
 import { isSupported } from "../architectures/index.js";
 
@@ -8,9 +8,11 @@ export const CONFIG = "config.json";
 export const TOKENIZER = "tokenizer.json";
 export const TOKENIZER_CONFIG = "tokenizer_config.json";
 export const SAFETENSORS = "model.safetensors";
+export const SHARD_INDEX = "model.safetensors.index.json";
 export const ONNX = "onnx/model.onnx";
 export const ONNX_DATA = "onnx/model.onnx_data";
 export const TOKENIZER_FILES = [TOKENIZER, TOKENIZER_CONFIG];
+const SHARD_NAME = /^\w[\w.-]*\.safetensors$/;
 
 export interface JsonFile {
   path: string;
@@ -49,20 +51,36 @@ export async function hasOwnGraphs(folder: string): Promise<boolean> {
   return isSupported(await readJson(folder, CONFIG));
 }
 
-/** The file that the encoder in `folder` runs from, if it has one. */
+/** The safetensors that hold the weights: the one file, or else every shard that the index lists, or else none. */
+export async function safetensorsPaths(folder: string): Promise<string[]> {
+  if (existsSync(join(folder, SAFETENSORS))) return [join(folder, SAFETENSORS)];
+  if (!existsSync(join(folder, SHARD_INDEX))) return [];
+  const index = await readJson<{ weight_map?: Record<string, unknown> } | null>(folder, SHARD_INDEX);
+  const shards = [...new Set(Object.values(index?.weight_map ?? {}))].sort();
+  // The names come from outside, and a download writes to them.
+  if (shards.length === 0 || !shards.every((name) => typeof name === "string" && SHARD_NAME.test(name)))
+    unreadable(join(folder, SHARD_INDEX), new Error("its weight_map must list safetensors files of the same folder"));
+  return shards.map((name) => join(folder, name as string));
+}
+
+/** The files to copy for those weights. The index comes first, so that the last shard completes the copy. */
+export async function safetensorsFiles(folder: string): Promise<string[]> {
+  const files = (await safetensorsPaths(folder)).map((path) => basename(path));
+  return files.includes(SAFETENSORS) || files.length === 0 ? files : [SHARD_INDEX, ...files];
+}
+
+/** The kind of file that the encoder in `folder` runs from, if it is whole. Shards count as `SAFETENSORS`. */
 export async function weightsFile(folder: string): Promise<typeof SAFETENSORS | typeof ONNX | undefined> {
   const has = (file: string): boolean => existsSync(join(folder, file));
   if (!has(CONFIG) || !has(TOKENIZER)) return undefined;
-  if (has(SAFETENSORS) && (await hasOwnGraphs(folder))) return SAFETENSORS;
+  const files = await safetensorsFiles(folder);
+  if (files.length > 0 && files.every(has) && (await hasOwnGraphs(folder))) return SAFETENSORS;
   return has(ONNX) ? ONNX : undefined;
 }
 
 /** Copies those of `files` that exist. Default: the whole encoder. */
-export async function copyEncoder(
-  from: string,
-  to: string,
-  files = [CONFIG, ...TOKENIZER_FILES, SAFETENSORS, ONNX, ONNX_DATA],
-): Promise<void> {
+export async function copyEncoder(from: string, to: string, files?: readonly string[]): Promise<void> {
+  files ??= [CONFIG, ...TOKENIZER_FILES, ...(await safetensorsFiles(from)), ONNX, ONNX_DATA];
   for (const file of files.filter((name) => existsSync(join(from, name)))) {
     await mkdir(dirname(join(to, file)), { recursive: true });
     await copyFile(join(from, file), join(to, file));

@@ -3,10 +3,15 @@ import { join, resolve } from "node:path";
 import { InputError } from "../../base/errors.js";
 import type { OnProgress } from "../../base/progress.js";
 import { ARCHITECTURE_NAMES } from "../architectures/index.js";
-import { CONFIG, ONNX, SAFETENSORS, TOKENIZER, weightsFile } from "./files.js";
+import { CONFIG, ONNX, SAFETENSORS, SHARD_INDEX, safetensorsFiles, TOKENIZER, weightsFile } from "./files.js";
 import { cachedEncoderFolder } from "./names.js";
 
 const HUB_NAME = /^\w[\w.-]*(\/\w[\w.-]*)?$/;
+
+async function checkShards(folder: string, source: string): Promise<void> {
+  const missing = (await safetensorsFiles(folder)).find((file) => !existsSync(join(folder, file)));
+  if (missing) throw new InputError(`${source} lacks ${missing}, which its ${SHARD_INDEX} lists. Get a whole copy.`);
+}
 
 /** The folder that an encoder runs from. One on the hub is downloaded, and one in older formats converted, once. */
 export async function locateEncoder(source: string, onProgress?: OnProgress): Promise<string> {
@@ -17,7 +22,8 @@ export async function locateEncoder(source: string, onProgress?: OnProgress): Pr
   let folder = local ? resolve(source) : cachedEncoderFolder(source);
   if (await weightsFile(folder)) return folder;
   if (!local) await (await import("./download.js")).downloadEncoder(source, folder, onProgress);
-  else if (existsSync(join(folder, CONFIG))) folder = await (await import("./convert.js")).convertedCopy(folder);
+  await checkShards(folder, source);
+  if (local && existsSync(join(folder, CONFIG))) folder = await (await import("./convert.js")).convertedCopy(folder);
   if (await weightsFile(folder)) return folder;
   throw new InputError(
     `${source} is not an encoder that can run here. It needs ${CONFIG}; ${TOKENIZER}, or BERT's vocab.txt, or ` +
