@@ -36,7 +36,8 @@ export function addTrainingOptions(command: Command): Command {
     .addOption(new Option("--preset <name>", PRESETS).choices(PRESET_NAMES).default("default"))
     .option("--encoder <name|folder>", "in place of the preset's last encoder")
     .option("--seed <n>", "the same seed gives the same model (default: 1)", Number)
-    .option("--epochs <n>", "of fine-tuning (default: the preset's)", positiveInteger);
+    .option("--epochs <n>", "of fine-tuning (default: the preset's)", positiveInteger)
+    .option("--rate <number>", "the tuned encoders' learning rate, or the head's where none is tuned", Number);
   only(
     "lacrscore",
     new Option("--ke <model>", "the link model").choices(LINK_MODELS).default("transms"),
@@ -48,7 +49,6 @@ export function addTrainingOptions(command: Command): Command {
   only(
     "classifier, les-gat, bart-syntax and dual-view",
     new Option("--post-only", "leave the claim out of the encoder's input"),
-    new Option("--rate <number>", "the encoder's learning rate (default: by its size)").argParser(Number),
     new Option("--loss <name>", "bart-syntax's loss").choices(LOSSES).default("mixed"),
     new Option("--lexicon <file>", "les-gat's emotion lexicon"),
   );

@@ -22,7 +22,7 @@ const schema = z.object({
   chains: z.enum(CHAINS).default("pool"),
   /** Of fine-tuning. Default: the preset's. */
   epochs: z.int().min(1).optional(),
-  /** The encoder's learning rate, for the classifiers. Default: the preset's, or by the encoder's size. */
+  /** The tuned encoders' learning rate, or the head's where none is tuned. Default: the preset's, or by the encoder's size. */
   rate: z.number().positive().max(1).optional(),
   /** A classifier's encoder reads the post without its claim. */
   postOnly: z.boolean().default(false),

@@ -22,6 +22,7 @@ export interface HeadOptions extends Shape {
   /** Gives each claim a projection of its own, on top of the shared one. */
   perClaim: boolean;
   seed: number;
+  rate?: number;
   onProgress?: OnProgress;
 }
 
@@ -59,7 +60,7 @@ async function descend(
       const { gradients } = await model.run(weights, headBatch(weights, runs, claims, Math.min(1, (2 * step) / steps)));
       adamW(weights, moments, gradients, {
         step,
-        rateOf: () => RATE * warmUpThenDecay(step, steps),
+        rateOf: () => (options.rate ?? RATE) * warmUpThenDecay(step, steps),
         weightDecay: 0,
         maxNorm: 1,
       });

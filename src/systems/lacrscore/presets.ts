@@ -16,6 +16,8 @@ export interface ViewPlan {
   kind: (typeof VIEW_KINDS)[number];
   /** Absent where the encoder stays as it is. Without a rate, the encoder's size decides. */
   tuning?: Pick<FineTuneOptions, "epochs" | "frozenShare" | "adapters"> & { rate?: number };
+  /** The head's learning rate, where the user gave a rate and no view is tuned. */
+  headRate?: number;
 }
 
 const FROZEN: ViewPlan = { encoder: DEFAULT_ENCODER, kind: "frozen" };
@@ -42,13 +44,14 @@ const PRESETS: Record<Settings["preset"], ViewPlan[]> = {
   paper: [PAPER],
 };
 
-export function viewPlans({ preset, encoder, epochs }: Settings): ViewPlan[] {
+export function viewPlans({ preset, encoder, epochs, rate: given }: Settings): ViewPlan[] {
   return PRESETS[preset].map((plan, at, plans) => {
     const other = at === plans.length - 1 && encoder !== plan.encoder ? encoder : undefined;
     // The paper's rate is part of the paper. Ours suit their own encoders.
-    const rate = other && plan.kind !== "paper" ? undefined : plan.tuning?.rate;
+    const rate = given ?? (other && plan.kind !== "paper" ? undefined : plan.tuning?.rate);
     const tuning = plan.tuning && { ...plan.tuning, epochs: epochs ?? plan.tuning.epochs, rate };
-    return { ...plan, encoder: other ?? plan.encoder, tuning };
+    const headRate = plans.some((one) => one.tuning) ? undefined : given;
+    return { ...plan, encoder: other ?? plan.encoder, tuning, headRate };
   });
 }
 

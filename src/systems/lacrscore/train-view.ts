@@ -35,7 +35,12 @@ export interface TrainedView {
   report: { encoder: string; kind: string; precision: Precision; epochs?: FineTuned["epochs"] };
 }
 
-async function tune(plan: Required<ViewPlan>, base: string, data: Data, job: TrainingJob): Promise<FineTuned> {
+async function tune(
+  plan: ViewPlan & Required<Pick<ViewPlan, "tuning">>,
+  base: string,
+  data: Data,
+  job: TrainingJob,
+): Promise<FineTuned> {
   const { settings, runtime } = job;
   const { seed, ke: model, dim } = settings;
   const examples = (posts: Numbered[]) =>
@@ -80,6 +85,7 @@ export async function trainView(plan: ViewPlan, data: Data, folder: string, job:
     dim: settings.dim,
     seed: settings.seed,
     perClaim: !tuning,
+    rate: plan.headRate,
     onProgress: runtime.onProgress,
   };
   const head = tuned && kind === "paper" ? tuned.head : await fitHead(samples, vectors.claims, options);
