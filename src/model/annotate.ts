@@ -1,6 +1,8 @@
 // The columns that a row has beside its verdict: the model's name, and on request the post's emotion.
 import { InputError } from "../base/errors.js";
-import { type EmotionReader, openEmotions } from "../systems/emotion.js";
+import type { OnProgress } from "../base/progress.js";
+import { encoderDigest } from "../encoder/hub/digest.js";
+import { type EmotionReader, locateEmotions, openEmotions } from "../systems/emotion.js";
 import type { Runtime, Scorer } from "../systems/system.js";
 
 export interface AnnotationOptions {
@@ -8,13 +10,34 @@ export interface AnnotationOptions {
   emotion?: boolean | string;
 }
 
+export interface NamedScorer extends Scorer {
+  /** What its rows call the model. It ends in the model's hash. */
+  name: string;
+}
+
 export interface Annotator {
   /** The columns go into the verdicts, so that a run that was killed recalls them too. */
-  scorerFor(options?: AnnotationOptions): Scorer;
+  scorerFor(options?: AnnotationOptions): NamedScorer;
   close(): Promise<void>;
 }
 
-export function annotator(scorer: Scorer, model: string, runtime: Runtime): Annotator {
+function checkEmotion(emotion: boolean | string): void {
+  if (typeof emotion !== "boolean" && (typeof emotion !== "string" || emotion === ""))
+    throw new InputError("emotion must be true, or a text classifier's name or folder.");
+}
+
+/** Of the encoder that reads emotions, if one does. */
+export async function emotionDigest({
+  emotion = false,
+  onProgress,
+}: AnnotationOptions & { onProgress?: OnProgress }): Promise<string | undefined> {
+  checkEmotion(emotion);
+  if (emotion === false) return undefined;
+  return encoderDigest(await locateEmotions(emotion === true ? undefined : emotion, onProgress));
+}
+
+/** `nameOf` gives what the rows call the model, which `learn` changes. */
+export function annotator(scorer: Scorer, nameOf: () => string, runtime: Runtime): Annotator {
   // A reader is opened when first asked for, and stays for the calls after.
   const readers = new Map<string | true, Promise<EmotionReader>>();
   function readerOf(source: string | true): Promise<EmotionReader> {
@@ -29,17 +52,19 @@ export function annotator(scorer: Scorer, model: string, runtime: Runtime): Anno
 
   return {
     scorerFor({ emotion = false } = {}) {
-      if (typeof emotion !== "boolean" && (typeof emotion !== "string" || emotion === ""))
-        throw new InputError("emotion must be true, or a text classifier's name or folder.");
+      checkEmotion(emotion);
+      // A call keeps the model that it began with, also if that learns meanwhile.
+      const { score } = scorer;
+      const name = nameOf();
       return {
         ...scorer,
-        version: JSON.stringify([scorer.version, model, emotion]),
+        name,
         async score(queries, evidence) {
           const emotions = emotion ? await (await readerOf(emotion)).read(queries.map(({ text }) => text)) : undefined;
-          const verdicts = await scorer.score(queries, evidence);
+          const verdicts = await score(queries, evidence);
           return verdicts.map((verdict, at) => ({
             ...verdict,
-            columns: { ...(emotions && { emotion: emotions[at] }), [nameColumn]: model },
+            columns: { ...(emotions && { emotion: emotions[at] }), [nameColumn]: name },
           }));
         },
       };

@@ -5,7 +5,7 @@ import { existsSync } from "node:fs";
 import { readdir, readFile, stat, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { InputError } from "../base/errors.js";
-import { fileDigest } from "../base/hash.js";
+import { fileDigest, hashOf } from "../base/hash.js";
 import { listed } from "../base/wording.js";
 import { ONNX, ONNX_DATA, SAFETENSORS } from "../encoder/hub/files.js";
 import { damaged, GRAPHS } from "../systems/folder.js";
@@ -69,8 +69,11 @@ export async function writeModelInfo(folder: string, info: ModelInfo): Promise<v
   await writeFile(join(folder, MANIFEST), `${JSON.stringify(manifest, null, 2)}\n`);
 }
 
-/** Refuses a folder that is not a whole model of a format that we read. */
-export async function readModelInfo(folder: string): Promise<ModelInfo> {
+/**
+ * Refuses a folder that is not a whole model of a format that we read. `digest` stands for the settings and for every
+ * file but the graphs.
+ */
+export async function readModelInfo(folder: string): Promise<{ info: ModelInfo; digest: string }> {
   const manifest = await findManifest(folder);
   if (!manifest) {
     const cause = existsSync(folder) ? `it has no readable ${MANIFEST} of ours` : "there is no such folder";
@@ -89,5 +92,7 @@ export async function readModelInfo(folder: string): Promise<ModelInfo> {
   for (const [file, digest] of Object.entries(digests)) {
     if ((await digestOf(join(folder, file))) !== digest) throw damaged(folder, `${file} is not as training wrote it`);
   }
-  return { settings: parseSettings(settings), training };
+  // The encoder counts by its files, and not by the path that it was copied from.
+  const digest = hashOf([{ ...settings, encoder: undefined }, digests]);
+  return { info: { settings: parseSettings(settings), training }, digest };
 }

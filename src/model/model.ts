@@ -2,7 +2,10 @@ import { cp } from "node:fs/promises";
 import { basename, join, resolve } from "node:path";
 import { checkOptions, checkPath } from "../base/arguments.js";
 import { InputError } from "../base/errors.js";
+import { hashOf } from "../base/hash.js";
 import { checkWritable } from "../base/writable.js";
+import { encoderDigest } from "../encoder/hub/digest.js";
+import { locateEncoder } from "../encoder/hub/locate.js";
 import type { Precision } from "../encoder/types.js";
 import type { Task } from "../evaluation/tasks.js";
 import { checkConflicts } from "../posts/checks.js";
@@ -28,6 +31,8 @@ export interface LearnOptions extends PredictOptions {
 export interface Model {
   /** How it was trained. Absent where it was not. */
   readonly info?: ModelInfo;
+  /** Of its content: the same for a copy, and another after `learn`. Each row's `model` ends in it. */
+  readonly hash: string;
   /** What it predicts. */
   readonly task: Task;
   /** The claims that it has labelled posts for. */
@@ -50,15 +55,22 @@ export interface Model {
   close(): Promise<void>;
 }
 
+/** What a model was opened from. */
+interface Origin {
+  name: string;
+  /** Of all that it holds but its graphs. */
+  digest: string;
+}
+
 interface Home {
   folder: string;
   info: ModelInfo;
   release?(): Promise<void>;
 }
 
-function toModel(scorer: Scorer, name: string, runtime: Runtime, home?: Home): Model {
+function toModel(scorer: Scorer, { name, digest }: Origin, runtime: Runtime, home?: Home): Model {
   const { onProgress, onWarning } = runtime;
-  const { scorerFor, close: closeAnnotator } = annotator(scorer, name, runtime);
+  const { scorerFor, close: closeAnnotator } = annotator(scorer, () => `${name}, ${model.hash}`, runtime);
   let closing: Promise<void> | undefined;
   const withDefaults = <T extends PredictOptions>(options?: T): T => {
     if (closing) throw new InputError("This model is closed. Load it again.");
@@ -67,6 +79,9 @@ function toModel(scorer: Scorer, name: string, runtime: Runtime, home?: Home): M
   };
   const model: Model = {
     info: home?.info,
+    get hash() {
+      return hashOf([digest, scorer.graphsDigest]);
+    },
     task: scorer.task ?? "stance",
     get claims() {
       return scorer.claims ?? [];
@@ -105,11 +120,12 @@ function toModel(scorer: Scorer, name: string, runtime: Runtime, home?: Home): M
 
 export async function openModel(folder: string, runtime: Runtime, release?: Home["release"]): Promise<Model> {
   await finishReplacing(folder);
-  const home = { folder: resolve(folder), info: await readModelInfo(folder), release };
-  const system = await SYSTEMS[home.info.settings.system]();
-  const { settings, training } = home.info;
+  const { info, digest } = await readModelInfo(folder);
+  const { settings, training } = info;
+  const home = { folder: resolve(folder), info, release };
+  const system = await SYSTEMS[settings.system]();
   const name = `${settings.system} ${settings.preset}, trained on ${training.posts} posts`;
-  return toModel(await system.open(home.folder, runtime, settings), name, runtime, home);
+  return toModel(await system.open(home.folder, runtime, settings), { name, digest }, runtime, home);
 }
 
 /** Loads the model in a folder that `train` wrote. It uses no network. */
@@ -122,5 +138,6 @@ export async function loadModel(folder: string, options: RunOptions = {}): Promi
 export async function loadNliModel(options: RunOptions & { encoder?: string } = {}): Promise<Model> {
   const [runtime, { openNli }] = await Promise.all([resolveRuntime(options), import("../systems/nli/index.js")]);
   const { encoder = NLI_ENCODER } = options;
-  return toModel(await openNli(encoder, runtime), `${basename(encoder)}, untrained`, runtime);
+  const digest = await encoderDigest(await locateEncoder(encoder, runtime.onProgress));
+  return toModel(await openNli(encoder, runtime), { name: `${basename(encoder)}, untrained`, digest }, runtime);
 }

@@ -1,11 +1,13 @@
 import { statSync } from "node:fs";
 import { checkPath, checkWhole } from "../base/arguments.js";
+import { hashOf } from "../base/hash.js";
+import { packageFacts } from "../base/package-path.js";
 import { quoted } from "../base/wording.js";
 import { duplicateKey } from "../posts/checks.js";
 import { checkOutput, writeRows } from "../posts/output/write.js";
 import { inputsOf, streamPosts } from "../posts/read.js";
 import type { RunOptions, Scorer } from "../systems/system.js";
-import type { AnnotationOptions } from "./annotate.js";
+import { type AnnotationOptions, emotionDigest, type NamedScorer } from "./annotate.js";
 import { type ClaimedPost, type InputOptions, isFiles, type PostSource, postsOf, withClaimsRead } from "./input.js";
 import { type Journal, withJournal } from "./journal.js";
 import { claimPairing } from "./pairs.js";
@@ -94,7 +96,7 @@ export async function* predictRows(
 
 /** Writes the rows whole or not at all, and gives their count. A run that was killed goes on where it stopped. */
 export async function predictToFile(
-  scorer: Scorer,
+  scorer: NamedScorer,
   source: PostSource,
   out: string,
   options: PredictOptions,
@@ -104,5 +106,15 @@ export async function predictToFile(
   await checkOutput(out, inputs);
   const write = (journal?: Journal): Promise<number> =>
     writeRows(out, predictRows(scorer, source, options, journal), { inputs });
-  return out === "-" || scorer.needsWholeInput ? write() : withJournal(out, write);
+  if (out === "-" || scorer.needsWholeInput) return write();
+  const { name, parsesDigest, precision } = scorer;
+  const run = [
+    packageFacts().version,
+    name,
+    parsesDigest,
+    precision,
+    options.evidence ?? 0,
+    await emotionDigest(options),
+  ];
+  return withJournal(out, hashOf(run), write);
 }

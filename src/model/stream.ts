@@ -1,4 +1,3 @@
-import { hashOf } from "../base/hash.js";
 import { indexOfLargest } from "../base/lists.js";
 import { byStance } from "../evaluation/metrics.js";
 import { PREMISE_PROBABILITY, type Task } from "../evaluation/tasks.js";
@@ -64,12 +63,11 @@ export async function* streamPredictions(
   pairs: AsyncIterable<ClaimedPost>,
   { evidence, journal, onDone }: StreamOptions,
 ): AsyncGenerator<Prediction[]> {
-  const { version, precision, needsWholeInput, score } = scorer;
+  const { needsWholeInput, score } = scorer;
   let [size, done, since] = [CHUNK.least, 0, 0];
 
   async function start(chunk: ClaimedPost[]): Promise<() => Promise<Prediction[]>> {
-    const keys = journal ? chunk.map(({ text, claim }) => hashOf([version, precision, evidence, text, claim])) : [];
-    const recalled = (await journal?.recall(keys)) ?? [];
+    const recalled = (await journal?.recall(chunk)) ?? [];
     done += recalled.length;
     const rest = chunk.slice(recalled.length);
     if (rest.length > 0 && since === 0) {
@@ -81,7 +79,7 @@ export async function* streamPredictions(
     return async () => {
       const scored = await scoring;
       if (scored.length > 0) {
-        await journal?.append(keys.slice(recalled.length), scored);
+        await journal?.append(rest, scored);
         const took = performance.now() - since;
         if (took < CHUNK.quickMs) size = Math.min(CHUNK.most, size * 2);
         if (took > CHUNK.slowMs) size = Math.max(CHUNK.least, size / 2);

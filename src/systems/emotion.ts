@@ -2,6 +2,7 @@
 
 import { InputError } from "../base/errors.js";
 import { indexOfLargest } from "../base/lists.js";
+import type { OnProgress } from "../base/progress.js";
 import { openEncoder } from "../encoder/encoder.js";
 import { CONFIG, readJson } from "../encoder/hub/files.js";
 import { locateEncoder } from "../encoder/hub/locate.js";
@@ -30,9 +31,14 @@ export interface EmotionReader {
   close(): Promise<void>;
 }
 
+/** The folder of the classifier of this name, or by default of the model that infers emotions. */
+export function locateEmotions(source: string | undefined, onProgress?: OnProgress): Promise<string> {
+  return locateEncoder(source ?? INFERRING, onProgress);
+}
+
 /** A text classifier gives its own labels. A model for inference gives Ekman's six and neutral, with no training. */
 export async function openEmotions(source: string | undefined, runtime: Runtime): Promise<EmotionReader> {
-  const folder = await locateEncoder(source ?? INFERRING, runtime.onProgress);
+  const folder = await locateEmotions(source, runtime.onProgress);
   const config = await readJson<{ id2label?: Record<string, string> }>(folder, CONFIG);
   const { id2label: labels = {} } = config;
   if (Object.keys(labels).length < 2)

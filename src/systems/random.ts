@@ -1,7 +1,6 @@
 // The random baseline: each label that the training posts hold is as likely as the others.
 import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { hashOf } from "../base/hash.js";
 import { seeded } from "../base/random.js";
 import { softmax } from "../evaluation/calibration.js";
 import { LABELS, truthOf } from "../evaluation/tasks.js";
@@ -21,7 +20,6 @@ export const random: System = {
   async open(folder, _, { seed, task }) {
     const held: boolean[] = JSON.parse(await readFile(join(folder, STATE), "utf8"));
     return {
-      version: hashOf(["random", seed, held]),
       task,
       precision: "float32",
       trainedOn: new Set(),

@@ -72,8 +72,10 @@ export interface Learned {
 
 /** A trained system, ready to score. */
 export interface Scorer {
-  /** Changes whenever the verdicts could. */
-  readonly version: string;
+  /** Of the graphs in hand, which `learn` changes. model.json has the digests of the model's other files. */
+  readonly graphsDigest?: string;
+  /** Of the parses that it reads beside the posts. */
+  readonly parsesDigest?: string;
   /** Default: stance. */
   readonly task?: Task;
   readonly precision: Precision;

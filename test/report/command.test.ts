@@ -13,7 +13,13 @@ test("what predict --emotion writes reaches the page and --json, with the model'
   const model = tinyModel("bert");
   const { rows } = run(["predict", posts, "--claim", "Build lanes", "--encoder", model, "--emotion", model]);
   const emotion = expect.stringMatching(/^(anger|disgust|fear|joy|sadness|surprise|neutral)$/);
-  expect(rows).toMatchObject([0, 1].map(() => ({ emotion, input_emotion: "mine", model: "bert, untrained" })));
+  expect(rows).toMatchObject(
+    [0, 1].map(() => ({
+      emotion,
+      input_emotion: "mine",
+      model: expect.stringMatching(/^bert, untrained, [\da-f]{24}$/),
+    })),
+  );
 
   const args = [packagePath("dist/cli/main.js"), "report", "-", "--json", "--out", path("page.html")];
   const { stdout } = spawnSync(process.execPath, args, { input: readFileSync(rowsFile(rows)), encoding: "utf8" });

@@ -9,8 +9,11 @@ import { scratchPaths } from "../encoder/support.js";
 
 const path = scratchPaths();
 const fixture = (version, name) => fileURLToPath(new URL(`fixtures/format-${version}/${name}`, import.meta.url));
-const nearly = (rows) =>
-  JSON.parse(JSON.stringify(rows), (_, value) => (typeof value === "number" ? expect.closeTo(value, 3) : value));
+const nearly = (rows, hash) =>
+  JSON.parse(JSON.stringify(rows), (key, value) => {
+    if (key.endsWith("model")) return `${value.replace(/, [\da-f]{24}$/, "")}, ${hash}`;
+    return typeof value === "number" ? expect.closeTo(value, 3) : value;
+  });
 
 for (let version = 1; version <= FORMAT_VERSION; version++) {
   const expected = JSON.parse(await readFile(fixture(version, "rows.json"), "utf8"));
@@ -19,14 +22,14 @@ for (let version = 1; version <= FORMAT_VERSION; version++) {
     const model = await loadModel(fixture(version, name), options);
     const posts = expected[name].map(({ id, claim, text }) => ({ id, claim, text }));
     const rows = await model.predict(posts, { evidence: expected[name][0].evidence?.length }).finally(model.close);
-    expect(rows).toMatchObject(nearly(expected[name]));
+    expect(rows).toMatchObject(nearly(expected[name], model.hash));
   });
 }
 
 test("a model with a kind of view that this version lacks is refused", async () => {
   const copy = path("other view");
   await cp(fixture(FORMAT_VERSION, "lacrscore"), copy, { recursive: true });
-  const state = await readState(copy);
+  const { state } = await readState(copy);
   Object.assign(state.views[1], { kind: "thread" });
   await writeState(copy, state);
   await expect(loadModel(copy)).rejects.toThrow('has a "thread" view');

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { fileDigest } from "../../base/hash.js";
+import { rememberedDigest } from "../../base/remembered-digest.js";
 import { CONFIG, ONNX, ONNX_DATA, safetensorsFiles, TOKENIZER_FILES, weightsFile } from "./files.js";
 
 /** The same for the same encoder, wherever its folder lies. */
@@ -12,5 +12,5 @@ export async function encoderDigest(folder: string): Promise<string> {
     ...(weights === ONNX ? [ONNX, ONNX_DATA] : await safetensorsFiles(folder)),
   ];
   const paths = files.map((file) => join(folder, file));
-  return (await Promise.all(paths.filter(existsSync).map(fileDigest))).join();
+  return (await Promise.all(paths.filter(existsSync).map(rememberedDigest))).join();
 }

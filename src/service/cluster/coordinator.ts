@@ -7,6 +7,7 @@ import { InputError, ResourceError } from "../../base/errors.js";
 import { fileDigest, hashOf } from "../../base/hash.js";
 import { asOnlyWriter } from "../../base/lock.js";
 import { counted, figure } from "../../base/wording.js";
+import { emotionDigest } from "../../model/annotate.js";
 import type { PostSource } from "../../model/input.js";
 import { filesRead, type PredictOptions, pairedPosts } from "../../model/predict.js";
 import type { Prediction } from "../../model/stream.js";
@@ -47,7 +48,7 @@ async function cut(source: PostSource, folder: string, options: ClusterOptions):
   checkWhole("evidence", evidence, 0);
   checkWhole("shardSize", shardSize);
   const named = { source: absolute(options.model ?? options.encoder ?? NLI_ENCODER), trained: Boolean(options.model) };
-  const { model, hash: modelHash } = await loadJobModel(named, options);
+  const { model } = await loadJobModel(named, options);
   await model.close();
   if (model.needsWholeInput) {
     throw new InputError(
@@ -57,12 +58,13 @@ async function cut(source: PostSource, folder: string, options: ClusterOptions):
   }
   const parses = options.parses === undefined ? undefined : [options.parses].flat().map((path) => resolve(path));
   const task: ShardJob["task"] = {
-    modelHash,
+    modelHash: model.hash,
     precision: model.precision,
     backend,
     parses: parses && (await Promise.all(parses.map(async (path) => ({ path, hash: await fileDigest(path) })))),
     evidence,
     emotion: typeof emotion === "string" ? absolute(emotion) : emotion,
+    emotionDigest: await emotionDigest(options),
   };
   const shards: Shard[] = [];
   const claims = model.claims.length > 0 ? model.claims : undefined;

@@ -7,7 +7,7 @@ import { BACKENDS } from "../../engine/types.js";
 import { loadModel, loadNliModel } from "../../model/model.js";
 import { PRECISIONS } from "../../systems/names.js";
 import type { RunOptions } from "../../systems/system.js";
-import { type HashedModel, loadHashed } from "../model-files.js";
+import { loadStamped, type StampedModel } from "../model-files.js";
 
 export const QUEUE = "stancegraph";
 
@@ -19,6 +19,7 @@ const TASK = z.object({
   parses: z.array(z.object({ path: z.string(), hash: z.string() })).optional(),
   evidence: z.int().min(0),
   emotion: z.union([z.boolean(), z.string()]),
+  emotionDigest: z.string().optional(),
 });
 
 export const JOB = z.object({
@@ -40,8 +41,8 @@ export function shardFiles({ folder, shard }: Pick<ShardJob, "folder" | "shard">
   return { posts: join(folder, shard, "posts.json"), rows: join(folder, shard, "rows.json") };
 }
 
-export async function loadJobModel({ source, trained }: ShardJob["model"], options: RunOptions): Promise<HashedModel> {
-  if (trained) return loadHashed(source, () => loadModel(source, options));
+export async function loadJobModel({ source, trained }: ShardJob["model"], options: RunOptions): Promise<StampedModel> {
+  if (trained) return loadStamped(source, () => loadModel(source, options));
   const encoder = await locateEncoder(source, options.onProgress);
-  return loadHashed(encoder, () => loadNliModel({ ...options, encoder: source }));
+  return loadStamped(encoder, () => loadNliModel({ ...options, encoder: source }));
 }

@@ -9,7 +9,7 @@ import { pathFault } from "../../base/wording.js";
 import { readModelInfo } from "../../model/manifest.js";
 import type { Model } from "../../model/model.js";
 import type { RunOptions } from "../../systems/system.js";
-import { type HashedModel, stampOf } from "../model-files.js";
+import { type StampedModel, stampOf } from "../model-files.js";
 import { JOB, loadJobModel, QUEUE, type ShardJob, shardFiles, shardName } from "./jobs.js";
 import { connect, type RedisOptions } from "./redis.js";
 import { isDone } from "./shards.js";
@@ -38,7 +38,7 @@ export interface ShardWorker {
 
 /** Keeps the last model open for the next shard. */
 function modelKeeper(options: WorkerOptions) {
-  let kept: (HashedModel & { key: string }) | undefined;
+  let kept: (StampedModel & { key: string }) | undefined;
   async function close(): Promise<void> {
     const last = kept;
     kept = undefined;
@@ -49,7 +49,7 @@ function modelKeeper(options: WorkerOptions) {
     const { modelHash, precision, backend, parses } = task;
     const source = (named.trained && options.model) || named.source;
     const key = JSON.stringify([source, precision, backend, parses]);
-    if (kept?.key !== key || (kept.hash !== modelHash && kept.stamp !== (await stampOf(kept.folder)))) {
+    if (kept?.key !== key || (kept.model.hash !== modelHash && kept.stamp !== (await stampOf(kept.folder)))) {
       await close();
       const runtime = {
         ...options,
@@ -63,8 +63,10 @@ function modelKeeper(options: WorkerOptions) {
     }
     if (kept.model.precision !== precision)
       throw new Error(`This machine cannot run ${precision}. Build its addon, or give predict --precision float32.`);
-    if (kept.hash === modelHash) return kept.model;
-    throw new Error(`${source} is not the model that the run began with: its hash is ${kept.hash}, not ${modelHash}.`);
+    if (kept.model.hash === modelHash) return kept.model;
+    throw new Error(
+      `${source} is not the model that the run began with: its hash is ${kept.model.hash}, not ${modelHash}.`,
+    );
   }
   return { modelFor, close };
 }

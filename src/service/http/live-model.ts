@@ -5,7 +5,7 @@ import type { AnnotationOptions } from "../../model/annotate.js";
 import { type Model, openModel } from "../../model/model.js";
 import { resolveRuntime } from "../../model/runtime.js";
 import type { RunOptions } from "../../systems/system.js";
-import { type HashedModel, loadHashed, stampOf } from "../model-files.js";
+import { loadStamped, type StampedModel, stampOf } from "../model-files.js";
 import { type Batcher, batcher, type Label } from "./batcher.js";
 import type { Metrics } from "./metrics.js";
 
@@ -19,7 +19,7 @@ export interface LiveOptions extends RunOptions, AnnotationOptions {
   onReload?(hash: string): void;
 }
 
-export interface Version extends HashedModel {
+export interface Version extends StampedModel {
   predict: Batcher;
 }
 
@@ -46,7 +46,7 @@ export async function followModel(given: string, options: LiveOptions, metrics: 
 
   async function load(): Promise<Version & { busy: Set<Promise<unknown>> }> {
     // A model that reads parses has none for made-up posts.
-    const loaded = await loadHashed(folder, () => openModel(folder, runtime), options.parses ? undefined : warm);
+    const loaded = await loadStamped(folder, () => openModel(folder, runtime), options.parses ? undefined : warm);
     const busy = new Set<Promise<unknown>>();
     const label: Label = (pairs, evidence) => {
       metrics.batchRows.observe(pairs.length);
@@ -71,7 +71,7 @@ export async function followModel(given: string, options: LiveOptions, metrics: 
         current = await load();
         tried = current.stamp;
         metrics.reloads.inc({ result: "ok" });
-        options.onReload?.(current.hash);
+        options.onReload?.(current.model.hash);
         // Waiting here keeps at most two models in memory.
         await retire(old);
       } catch (error) {

@@ -57,7 +57,7 @@ function addPredict(app: FastifyInstance, { live, room, metrics, limits, claims 
       },
     },
     (request, reply) =>
-      live.use(async ({ model, hash, predict }) => {
+      live.use(async ({ model, predict }) => {
         const { place, signal } = visits.get(request) as NonNullable<ReturnType<typeof visits.get>>;
         const { evidence = 0, posts } = request.body;
         // Each post makes a row at least, so a flood is refused before the work of reading it.
@@ -68,7 +68,7 @@ function addPredict(app: FastifyInstance, { live, room, metrics, limits, claims 
         const rows = await predict(pairs, evidence, signal);
         place.hold({ rows: 0 });
         metrics.rows.inc(rows.length);
-        reply.header("stancegraph-model", hash).raw.setTimeout(CLIENT_TIMEOUT_MS);
+        reply.header("stancegraph-model", model.hash).raw.setTimeout(CLIENT_TIMEOUT_MS);
         return rows;
       }),
   );
@@ -85,8 +85,8 @@ export function addRoutes(app: FastifyInstance, service: Service): void {
     return { status: "ok" };
   };
   const describe = (): object => {
-    const { model, hash } = live.current();
-    return { hash, claims: model.claims, precision: model.precision, ...model.info, limits };
+    const { model } = live.current();
+    return { hash: model.hash, claims: model.claims, precision: model.precision, ...model.info, limits };
   };
 
   addPredict(app, service);

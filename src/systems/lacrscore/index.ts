@@ -10,20 +10,21 @@ import { openViewEncoder } from "./reading.js";
 import { scoreWith } from "./scorer.js";
 import { readState, type State, stateFile, writeState } from "./state.js";
 
-async function versionOf(folder: string): Promise<string> {
+async function stampOf(folder: string): Promise<string> {
   const { ino, size, mtimeMs } = await stat(stateFile(folder));
   return `${ino} ${size} ${mtimeMs}`;
 }
 
 async function open(folder: string, runtime: Runtime): Promise<Scorer> {
-  let [version, state] = [await versionOf(folder), await readState(folder)];
+  let stamp = await stampOf(folder);
+  let { state, digest } = await readState(folder);
   const encoders = await Promise.all(
     state.views.map(({ kind }, at) => openViewEncoder(kind, encoderFolder(folder, at), runtime)),
   );
   const machinery = { encoders, engine: await createEngine(runtime), onProgress: runtime.onProgress };
   const inTurn = pLimit(1);
   const partsOf = (current: State) => ({
-    version,
+    graphsDigest: digest,
     claims: current.claims,
     trainedOn: new Set(current.posts.filter(({ role }) => role !== "dev").map(({ hash }) => hash)),
     score: scoreWith(current, machinery),
@@ -37,13 +38,14 @@ async function open(folder: string, runtime: Runtime): Promise<Scorer> {
       inTurn(async () => {
         const result = await learnPosts(state, machinery, posts, predicted);
         await whileUnchanged(folder, async () => {
-          if ((await versionOf(folder)) !== version) {
+          if ((await stampOf(folder)) !== stamp) {
             throw new ResourceError(
               `${folder} was changed by another run in the meantime, so nothing was learned. Run it again.`,
             );
           }
-          await writeState(folder, result.state);
-          [version, state] = [await versionOf(folder), result.state];
+          digest = await writeState(folder, result.state);
+          stamp = await stampOf(folder);
+          state = result.state;
         });
         Object.assign(scorer, partsOf(state));
         return result.learned;

@@ -59,14 +59,17 @@ function digestOf(state: string, weights: Weights): string {
   return hash.digest("hex");
 }
 
-export async function writeState(folder: string, { views, ...facts }: State): Promise<void> {
+/** Gives the digest that the file carries. */
+export async function writeState(folder: string, { views, ...facts }: State): Promise<string> {
   const tensors = views.map(({ head, posts, claims }, at) => withPrefix(`view${at}.`, { ...head, posts, claims }));
   const state = JSON.stringify({ ...facts, kinds: views.map(({ kind }) => kind) });
   const weights = Object.assign({}, ...tensors);
-  await writeSafetensors(stateFile(folder), { weights, metadata: { state, digest: digestOf(state, weights) } });
+  const digest = digestOf(state, weights);
+  await writeSafetensors(stateFile(folder), { weights, metadata: { state, digest } });
+  return digest;
 }
 
-export async function readState(folder: string): Promise<State> {
+export async function readState(folder: string): Promise<{ state: State; digest: string }> {
   const { weights, metadata } = await readSafetensors(stateFile(folder));
   if (!metadata.state || metadata.digest !== digestOf(metadata.state, weights))
     throw damaged(folder, `${GRAPHS} is not as it was written`);
@@ -77,5 +80,5 @@ export async function readState(folder: string): Promise<State> {
     const { posts, claims, ...head } = underPrefix(`view${at}.`, weights);
     return { kind, head, posts, claims };
   });
-  return { ...facts, views };
+  return { state: { ...facts, views }, digest: metadata.digest };
 }

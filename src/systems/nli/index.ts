@@ -25,7 +25,6 @@ export async function openNli(source: string, runtime: Runtime): Promise<Scorer>
   const { folder, outputs } = await locateNli(source, runtime);
   const encoder = cached(await openEncoder(folder, { ...runtime, output: "logits" }));
   return {
-    version: folder,
     precision: encoder.precision,
     trainedOn: new Set(),
     async score(queries, evidence) {

@@ -1,6 +1,5 @@
 // Makes a system of a head: an encoder is tuned under it, and its probabilities are calibrated on dev.
 import { join } from "node:path";
-import { fileDigest, hashOf } from "../../base/hash.js";
 import { copyEncoder } from "../../encoder/hub/files.js";
 import { locateTunable } from "../../encoder/hub/locate.js";
 import { readConfig } from "../../encoder/transformer.js";
@@ -96,7 +95,7 @@ async function open<F, K>(setup: Setup<F, K>, folder: string): Promise<Scorer> {
   const state: State<K> = JSON.parse(metadata.state);
   const scores = await openScores(setup, folder, weights, state);
   return {
-    version: hashOf([await fileDigest(join(folder, STATE)), parses?.version]),
+    parsesDigest: parses?.version,
     task: settings.task,
     precision: scores.precision,
     claims: state.claims,
