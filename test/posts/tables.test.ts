@@ -67,22 +67,26 @@ describe("tables", () => {
 
 describe("encodings", () => {
   test.each([
-    ["windows-1252", "It’s the café owner’s choice, and that is what they have said"],
-    ["windows-1251", "Маски работают, и это доказано многими исследованиями"],
-    ["Shift_JIS", "マスクは効果があります。ワクチンは安全だと思います"],
-  ])("%s is found after a long ASCII start, and named", async (encoding, text) => {
-    const { texts, warnings } = await read(
-      "a.tsv",
-      iconv.encode(`text\n${"plain words\n".repeat(9000)}${text}\n`, encoding),
-    );
-    expect(texts.at(-1)).toBe(text);
-    expect(warnings).toContain(`line 9002: it is not UTF-8, and is read as ${encoding}`);
+    ["windows-1252", "It’s the café owner’s “déjà-vu…” – não, nããããããão"],
+    ["utf-8", "Маски 😷 \uFFFD"],
+    ["utf-16le", "Маски 😷"],
+    ["utf-16be", "Маски 😷"],
+  ])("%s is read unaided, wherever a block ends", async (encoding, text) => {
+    for (let length = 65_520; length < 65_532; length++) {
+      const content = `text\n${"a".repeat(length)}\n${text}\n`;
+      const bytes = iconv.encode(content, encoding, { addBOM: encoding.includes("16") });
+      expect((await read("a.tsv", bytes)).texts.at(-1)).toBe(text);
+    }
   });
 
-  test("a few bytes that could be two things are not guessed", async () => {
-    const bytes = iconv.encode("id,text,stance\n1,Маски работают,accept\n", "windows-1251");
-    await expect(read("a.csv", bytes)).rejects.toThrow(/line 2: .* could be .* --encoding/);
-    expect((await read("a.csv", bytes, { encoding: "windows-1251" })).texts).toEqual(["Маски работают"]);
+  test.each([
+    ["windows-1251", "Маски работают"],
+    ["gbk", "口罩是有用的"],
+    ["Shift_JIS", "マスクは効果があります。ワクチンは安全だと思います"],
+  ])("%s is not taken for Windows-1252", async (encoding, text) => {
+    const bytes = iconv.encode(`id,text,stance\n1,${text},accept\n`, encoding);
+    await expect(read("a.csv", bytes)).rejects.toThrow(/line 2: .* --encoding/);
+    expect((await read("a.csv", bytes, { encoding })).texts).toEqual([text]);
   });
 
   test("a bad byte in UTF-8 is reported, and replaced only on request", async () => {
