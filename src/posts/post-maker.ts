@@ -1,5 +1,5 @@
 import { figure, quoted } from "../base/wording.js";
-import { readDate } from "./dates.js";
+import { DateReader } from "./dates.js";
 import { readPremise, stanceReader, UnknownLabel } from "./labels.js";
 import { isBlank, type Layout, Layouts, textOf } from "./layout.js";
 import { LIMITS } from "./limits.js";
@@ -25,6 +25,9 @@ export class PostMaker {
   private readonly reading: Reading;
   private readonly layouts: Layouts;
   private readonly readStance: (label: string) => Stance | undefined;
+  private readonly dates: DateReader;
+  /** The rows at hand, until their dates have been surveyed. */
+  private batch?: readonly Entry[];
   private readonly longIds = { all: 0, zeroFilled: 0, example: "", line: 0 };
 
   constructor(source: Source, reading: Reading) {
@@ -32,10 +35,12 @@ export class PostMaker {
     this.reading = reading;
     this.layouts = new Layouts(source);
     this.readStance = stanceReader(source.options.labels);
+    this.dates = new DateReader(source.options.dateOrder);
   }
 
   make(entries: readonly Entry[]): Post[] {
     const posts: Post[] = [];
+    this.batch = entries;
     for (const entry of entries) {
       try {
         posts.push(this.post(entry, this.layouts.of(entry, entries)));
@@ -69,7 +74,7 @@ export class PostMaker {
     if (stance) post.stance = stance;
     const premise = layout.premise < 0 ? undefined : readPremise(cell("premise"));
     if (premise !== undefined) post.premise = premise;
-    if (layout.date >= 0) this.addDate(post, cells[layout.date], line);
+    if (layout.date >= 0) this.addDate(post, entry, layout.date);
 
     if (layout.others.length > 0) {
       const columns: Row = {};
@@ -113,9 +118,12 @@ export class PostMaker {
     }
   }
 
-  private addDate(post: Post, cell: unknown, line: number): void {
+  private addDate(post: Post, { names, cells, line }: Entry, at: number): void {
+    if (this.batch) this.dates.survey(this.batch.map((row) => row.cells[row.names.indexOf(names[at])]));
+    this.batch = undefined;
+    const cell = cells[at];
     if (isBlank(cell)) return;
-    const date = typeof cell === "object" ? undefined : readDate(String(cell).trim(), this.source.options.dateOrder);
+    const date = typeof cell === "object" ? undefined : this.dates.read(String(cell).trim());
     if (date) post.date = date;
     else {
       const wayOut = "Write it as 2024-02-01 or, for 01/02/2024, give --date-order dmy or mdy.";

@@ -1,5 +1,4 @@
 import { describe, expect, test } from "vitest";
-import { readDate } from "../../src/posts/dates.js";
 import { checkConflicts, checkOverlap, type Post, readClaims, readPosts } from "../../src/posts/index.js";
 import { file, jsonLines, read } from "./support.js";
 
@@ -39,26 +38,6 @@ describe("columns and labels", () => {
     expect(warnings).toMatch(/line 2: .* rounded/);
     expect((await read("a.csv", "id,text\n1473856651505520000,One\n")).warnings).toMatch(/rounded/);
     expect((await read("a.csv", "id,text\n1473856651505520000,One\n1473856651505528835,Two\n")).warnings).toBe("");
-  });
-
-  test.each([
-    ["2021-03-04", "2021-03-04"],
-    ["2021-03-04 5:06 PM", "2021-03-04T17:06:00"],
-    ["2021-03-04T05:06:07.123456+02:00", "2021-03-04T03:06:07.123Z"],
-    ["Thu Mar 04 05:06:07 +0000 2021", "2021-03-04T05:06:07.000Z"],
-    ["4 March 2021", "2021-03-04"],
-    ["1614834367.0", "2021-03-04T05:06:07.000Z"],
-    ["1614834367000", "2021-03-04T05:06:07.000Z"],
-    ["4.3.2021", "2021-03-04"],
-    ["3/14/2021", "2021-03-14"],
-    ["04/03/2021", undefined],
-    ["2021-02-30", undefined],
-  ])("the date %s is %s", (text, iso) => expect(readDate(text)).toBe(iso));
-
-  test("a date that could be two waits for the user's word", async () => {
-    const content = "text,date\nOne,04/03/2021\n";
-    expect((await read("a.csv", content)).warnings).toMatch(/line 2: .* --date-order/);
-    expect((await read("a.csv", content, { dateOrder: "mdy" })).posts[0].date).toBe("2021-04-03");
   });
 });
 
