@@ -12,3 +12,13 @@ export async function fileDigest(path: string): Promise<string> {
   for await (const chunk of createReadStream(path, { highWaterMark: 2 ** 20 })) hash.update(chunk);
   return hash.digest("hex");
 }
+
+export interface Content {
+  bytes: number;
+  sha256: string;
+}
+
+/** Whether the file is there with this content. */
+export async function hasContent(path: string, { sha256 }: Content): Promise<boolean> {
+  return (await fileDigest(path).catch(() => undefined)) === sha256;
+}

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { cacheFolder } from "../base/cache-folder.js";
 import { InputError } from "../base/errors.js";
-import { fileDigest } from "../base/hash.js";
+import { hasContent } from "../base/hash.js";
 import type { OnProgress } from "../base/progress.js";
 import { quoted } from "../base/wording.js";
 import { DATA_SET_NAMES, DATA_SETS, type DataSet, type DataSetName } from "./table.js";
@@ -17,21 +17,21 @@ export async function fetchDataSet(set: DataSet, folder: string, onProgress?: On
   const server = (process.env.STANCEGRAPH_DATA_URL || "https://raw.githubusercontent.com").replace(/\/$/, "");
   const files = set.origins.flatMap((origin) => origin.files.map((file) => ({ ...origin, ...file })));
   const missing = [];
-  for (const file of files) {
-    if ((await fileDigest(join(folder, file.name)).catch(() => undefined)) !== file.sha256) missing.push(file);
-  }
+  for (const file of files) if (!(await hasContent(join(folder, file.name), file))) missing.push(file);
   for (const [done, { repository, commit, path, name, bytes, sha256 }] of missing.entries()) {
-    const { fetchFile } = await import("../base/download.js");
+    const { fetchFile, whileDownloading } = await import("../base/download.js");
     const progress = { task: "Downloading", unit: "files", total: missing.length };
     onProgress?.({ ...progress, done });
-    await fetchFile({
-      url: `${server}/${repository}/${commit}/${encodeURI(path)}`,
-      path: join(folder, name),
-      file: name,
-      of: repository,
-      remedy: `Check the network, HTTPS_PROXY and STANCEGRAPH_DATA_URL, or put a copy of it in ${folder}.`,
-      expected: { bytes, sha256 },
-    });
+    await whileDownloading(folder, () =>
+      fetchFile({
+        url: `${server}/${repository}/${commit}/${encodeURI(path)}`,
+        path: join(folder, name),
+        file: name,
+        of: repository,
+        remedy: `Check the network, HTTPS_PROXY and STANCEGRAPH_DATA_URL, or put a copy of it in ${folder}.`,
+        expected: { bytes, sha256 },
+      }),
+    );
     onProgress?.({ ...progress, done: done + 1 });
   }
   return { ...set, folder, files: files.map(({ name }) => join(folder, name)) };

@@ -1,14 +1,23 @@
+import { hash } from "node:crypto";
 import { once } from "node:events";
 import { cpSync, existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
 import { type AddressInfo, connect } from "node:net";
-import { basename, join } from "node:path";
+import { basename, dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { Headers } from "undici";
 import { afterEach, expect, onTestFinished, test, vi } from "vitest";
 import { InputError } from "../../src/base/errors.js";
+import { faultOfStatus, secondsBeforeRetry } from "../../src/base/retry.js";
 import { locateEncoder } from "../../src/encoder/hub/locate.js";
+import { DEFAULT_ENCODER } from "../../src/encoder/hub/names.js";
+import { PINS, type Pin } from "../../src/encoder/hub/pins.js";
+import { loadTransformer } from "../../src/encoder/transformer.js";
 import { readSafetensors } from "../../src/tensor/safetensors.js";
+import { SHARDS, shardedModel } from "./sharded-model.js";
 import { scratchPaths, tinyModel } from "./support.js";
 
+const COMMIT = "c".repeat(40);
 const path = scratchPaths();
 const weights = readFileSync(join(tinyModel("bert"), "model.safetensors"));
 afterEach(() => vi.unstubAllEnvs());
@@ -17,6 +26,12 @@ async function listen(server: Server): Promise<number> {
   await once(server.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => server.close().closeAllConnections());
   return (server.address() as AddressInfo).port;
+}
+
+function sendFile(response: ServerResponse, folder: string): void {
+  const file = join(folder, basename(response.req.url ?? ""));
+  if (existsSync(file)) response.setHeader("x-repo-commit", COMMIT).end(readFileSync(file));
+  else response.writeHead(404).end();
 }
 
 /** A hub that serves the tiny BERT under any name. */
@@ -28,13 +43,12 @@ async function startHub(
   const port = await listen(
     createServer((request, response) => {
       requests.push(request);
-      const file = join(folder, basename(request.url ?? ""));
-      if (file.endsWith(".safetensors")) sendWeights(response);
-      else if (existsSync(file)) response.end(readFileSync(file));
-      else response.writeHead(404).end();
+      if (request.url?.endsWith(".safetensors")) sendWeights(response);
+      else sendFile(response, folder);
     }),
   );
   vi.stubEnv("STANCEGRAPH_CACHE", path());
+  vi.stubEnv("HF_HUB_OFFLINE", "");
   vi.stubEnv("HF_ENDPOINT", `http://127.0.0.1:${port}/`);
   for (const name of ["no_proxy", "http_proxy", "all_proxy"].flatMap((n) => [n, n.toUpperCase()])) vi.stubEnv(name, "");
   return { port, requests };
@@ -96,21 +110,171 @@ test("a proxy is used", async () => {
   expect([...targets]).toEqual([`127.0.0.1:${port}`]);
 });
 
+const TAG = '"first"';
+
+/** Answers as a store with ranges does, and breaks the connection after `most` bytes. */
+function ranged({ most = Infinity, content = weights, headers = { etag: TAG } as object } = {}) {
+  return (response: ServerResponse) => {
+    const from = Number(/\d+/.exec(response.req.headers.range ?? "0"));
+    const range = from > 0 ? { "content-range": `bytes ${from}-${content.length - 1}/${content.length}` } : {};
+    response.writeHead(from > 0 ? 206 : 200, { ...headers, ...range, "content-length": content.length - from });
+    if (content.length - from <= most) return response.end(content.subarray(from));
+    // The client must have read these bytes before it meets the break.
+    response.write(content.subarray(from, from + most), () => setTimeout(() => response.destroy(), 100));
+  };
+}
+
+const busy =
+  (status: number, headers: object = { "retry-after": 0 }) =>
+  (response: ServerResponse) =>
+    response.writeHead(status, { ...headers }).end();
+
+/** Gives each answer once, and the last from then on. */
+function inTurn(...answers: ((response: ServerResponse) => unknown)[]) {
+  return (response: ServerResponse) => (answers.length > 1 ? answers.shift() : answers[0])?.(response);
+}
+
+const forWeights = (requests: IncomingMessage[]) => requests.filter(({ url }) => url?.endsWith(".safetensors"));
+const rangesOf = (requests: IncomingMessage[]) => forWeights(requests).map(({ headers }) => headers.range);
+const weightsOf = async (name: string) => readFileSync(join(await locateEncoder(name), "model.safetensors"));
+const besideJson = (name: string) => readdirSync(path("encoders", name)).filter((file) => !file.endsWith(".json"));
+
 const FAULTS: Record<string, (response: ServerResponse) => unknown> = {
   pointer: (response) => response.end("version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 9\n"),
-  cut: (response) =>
-    response
-      .writeHead(200, { "content-length": weights.length })
-      .write(weights.subarray(0, 999), () => response.destroy()),
-  failing: (response) => response.writeHead(500).end(),
+  cut: inTurn(ranged({ most: 999, headers: {} }), busy(500)),
+  failing: busy(500),
 };
 
 test.each(Object.keys(FAULTS))("a %s download leaves no weights behind, and the next try works", async (fault) => {
   await startHub(FAULTS[fault]);
   await expect(locateEncoder(`owner/${fault}`)).rejects.toThrow(/Could not download model.safetensors/);
-  expect(readdirSync(path("encoders", "owner", fault)).filter((file) => !file.endsWith(".json"))).toEqual([]);
+  expect(besideJson(`owner/${fault}`)).toEqual([]);
   await startHub();
   expect(readdirSync(await locateEncoder(`owner/${fault}`))).toContain("model.safetensors");
+});
+
+test("429 and 5xx are tried again, but not for ever, and not after a wait that is too long", async () => {
+  await startHub(inTurn(busy(429), busy(503), busy(502, {}), ranged()));
+  expect((await weightsOf("owner/busy")).equals(weights)).toBe(true);
+  for (const [answer, message, tries] of [
+    [busy(503), "HTTP 503", 5],
+    [busy(429, { "retry-after": 3600 }), "a wait of 60 minutes", 1],
+    [busy(400), "HTTP 400", 1],
+  ] as const) {
+    const { requests } = await startHub(answer);
+    await expect(locateEncoder("owner/down")).rejects.toThrow(message);
+    expect(forWeights(requests)).toHaveLength(tries);
+  }
+});
+
+test.each([
+  [{ "retry-after": "7" }, 7],
+  [{ "retry-after": "Wed, 21 Oct 2015 07:28:40 GMT", date: "Wed, 21 Oct 2015 07:28:00 GMT" }, 40],
+  [{ "retry-after": "Wed, 21 Oct 2015 07:28:40 GMT" }, 0],
+  [{ "retry-after": "soon" }, 2],
+])("the wait after a third failure with %j is %d s", (headers, seconds) => {
+  expect(secondsBeforeRetry(faultOfStatus(429, new Headers(headers)), 3)).toBe(seconds);
+});
+
+test("a cut download goes on where it broke, in the same run or the next", async () => {
+  const { requests } = await startHub(inTurn(ranged({ most: 999 }), ranged({ most: 1001 }), busy(500)));
+  await expect(locateEncoder("owner/resumed")).rejects.toThrow("HTTP 500");
+  expect(rangesOf(requests).slice(0, 3)).toEqual([undefined, "bytes=999-", "bytes=2000-"]);
+  const next = await startHub(ranged());
+  expect((await weightsOf("owner/resumed")).equals(weights)).toBe(true);
+  expect(forWeights(next.requests)).toMatchObject([{ headers: { range: "bytes=2000-", "if-range": TAG } }]);
+  expect(besideJson("owner/resumed")).toEqual(["model.safetensors"]);
+});
+
+test.each([
+  ["changed", ranged({ headers: { etag: '"second"' } })],
+  ["whole", (response: ServerResponse) => response.end(weights)],
+  ["shorter", inTurn(busy(416), ranged())],
+])("a part is never joined to a file that comes %s", async (name, answer) => {
+  await startHub(inTurn(ranged({ most: 999, content: Buffer.alloc(weights.length, 1) }), answer));
+  expect((await weightsOf(`owner/${name}`)).equals(weights)).toBe(true);
+  expect(besideJson(`owner/${name}`)).toEqual(["model.safetensors"]);
+});
+
+test("two that want one encoder at once download it once", async () => {
+  const { requests } = await startHub();
+  await Promise.all([locateEncoder("owner/twice"), locateEncoder("owner/twice")]);
+  expect(forWeights(requests)).toHaveLength(1);
+});
+
+test("shards are downloaded, and a second run fetches only those that are missing", async () => {
+  const folder = await shardedModel(path("shards"));
+  const send = (response: ServerResponse) => sendFile(response, folder);
+  await startHub((response) => (response.req.url?.endsWith(SHARDS[1]) ? busy(500) : send)(response), folder);
+  await expect(locateEncoder("owner/shards")).rejects.toThrow(`Could not download ${SHARDS[1]}`);
+  const { requests } = await startHub(send, folder);
+  const { weights: found } = await loadTransformer(await locateEncoder("owner/shards"));
+  expect(found).toEqual((await loadTransformer(tinyModel("bert"))).weights);
+  expect(forWeights(requests).map(({ url }) => basename(url ?? ""))).toEqual(["model.safetensors", SHARDS[1]]);
+  expect(besideJson("owner/shards")).toEqual(SHARDS);
+});
+
+test("with HF_HUB_OFFLINE the cache serves, and nothing is asked of the hub", async () => {
+  const { requests } = await startHub();
+  const folder = await locateEncoder("owner/kept");
+  requests.length = 0;
+  vi.stubEnv("HF_HUB_OFFLINE", "1");
+  expect(await locateEncoder("owner/kept")).toBe(folder);
+  for (const name of ["owner/absent", DEFAULT_ENCODER])
+    await expect(locateEncoder(name)).rejects.toThrow("HF_HUB_OFFLINE");
+  expect(requests).toEqual([]);
+  vi.stubEnv("HF_HUB_OFFLINE", "0");
+  await locateEncoder("owner/absent");
+});
+
+/** Pins the tiny BERT under this name. */
+function pinned(name: string): string {
+  const files = ["config.json", "tokenizer.json", "model.safetensors"].map((file) => {
+    const bytes = readFileSync(join(tinyModel("bert"), file));
+    return [file, { bytes: bytes.length, sha256: hash("sha256", bytes) }];
+  });
+  (PINS as Map<string, Pin>).set(name, { commit: COMMIT, files: Object.fromEntries(files) });
+  return name;
+}
+
+const altered = Buffer.from(weights.with(-1, 1 ^ (weights.at(-1) ?? 0)));
+
+test("a pinned encoder comes from its commit, and a file that changes in the cache is fetched again", async () => {
+  const { requests } = await startHub();
+  const folder = await locateEncoder(pinned("owner/pinned"));
+  expect(requests.map(({ url }) => dirname(url ?? ""))).toEqual(Array(3).fill(`/owner/pinned/resolve/${COMMIT}`));
+  await locateEncoder("owner/pinned");
+  writeFileSync(join(folder, "model.safetensors"), altered);
+  expect((await weightsOf("owner/pinned")).equals(weights)).toBe(true);
+  expect(requests).toHaveLength(4);
+});
+
+test("a mirror with only the main branch serves a pinned encoder, unless its file differs", async () => {
+  const onMain = (content: Buffer) => (response: ServerResponse) =>
+    response.req.url?.includes("/main/") ? response.end(content) : response.writeHead(404).end();
+  await startHub(onMain(altered));
+  await expect(locateEncoder(pinned("owner/moved"))).rejects.toThrow("another SHA-256");
+  expect(besideJson("owner/moved")).toEqual([]);
+  await startHub(onMain(weights));
+  expect((await weightsOf("owner/moved")).equals(weights)).toBe(true);
+});
+
+test("a pinned file's damaged part is dropped, and the file is fetched from its start", async () => {
+  const damaged = ranged({ most: 999, content: Buffer.alloc(weights.length, 1) });
+  const { requests } = await startHub(inTurn(damaged, ranged({ headers: {} })));
+  expect((await weightsOf(pinned("owner/damaged"))).equals(weights)).toBe(true);
+  expect(rangesOf(requests)).toEqual([undefined, "bytes=999-", undefined]);
+});
+
+test("every encoder that the source names is pinned, but the one that the docs say is not", () => {
+  const sources = ["systems", "encoder", "search"].flatMap((part) => {
+    const folder = fileURLToPath(new URL(`../../src/${part}`, import.meta.url));
+    const files = readdirSync(folder, { recursive: true, encoding: "utf8" }).filter((file) => file.endsWith(".ts"));
+    return files.map((file) => readFileSync(join(folder, file), "utf8"));
+  });
+  const names = new Set(sources.join().match(/(?<=(?:: |= |\? )")(?!onnx\/)\w[\w-]*\/[\w.-]+(?=")/g));
+  expect(names).toContain(DEFAULT_ENCODER);
+  expect([...names].filter((name) => !PINS.has(name))).toEqual(["digitalepidemiologylab/covid-twitter-bert-v2"]);
 });
 
 test("a refused model, and a path that is no encoder, are the user's to mend", async () => {

@@ -1,12 +1,13 @@
 // Brings an older model's files to the forms that run here.
 import { hash } from "node:crypto";
-import { createReadStream, existsSync, statSync } from "node:fs";
+import { createReadStream, existsSync } from "node:fs";
 import { join } from "node:path";
 import { writeAtomically } from "../../base/atomic.js";
 import { cacheFolder, checkCacheWritable } from "../../base/cache-folder.js";
 import { writeSafetensors } from "../../tensor/safetensors.js";
 import {
   CONFIG,
+  fileStamp,
   hasOwnGraphs,
   ONNX,
   ONNX_DATA,
@@ -63,9 +64,7 @@ export async function convertWeights(from: string, to: string): Promise<void> {
 /** A copy in the cache of the user's folder, converted as far as can be. It is made again when a file there changes. */
 export async function convertedCopy(from: string): Promise<string> {
   const weights = await safetensorsFiles(from);
-  const stamps = [...SOURCES, ...weights]
-    .map((file) => statSync(join(from, file), { throwIfNoEntry: false }))
-    .map((found) => found && [found.ino, found.size, found.mtimeMs, found.ctimeMs]);
+  const stamps = [...SOURCES, ...weights].map((file) => fileStamp(join(from, file)));
   const to = join(cacheFolder(), "converted", hash("sha256", JSON.stringify([from, stamps])).slice(0, 24));
   if (await weightsFile(to)) return to;
   await checkCacheWritable(join(to, CONFIG));

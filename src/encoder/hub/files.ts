@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { copyFile, mkdir, readFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { InputError } from "../../base/errors.js";
@@ -38,6 +38,12 @@ export function parseJson<T>({ path, text }: JsonFile): T {
 
 export async function readJson<T>(folder: string, file: string): Promise<T> {
   return parseJson(await readJsonFile(folder, file));
+}
+
+/** Changes whenever the file does. */
+export function fileStamp(path: string): number[] | undefined {
+  const found = statSync(path, { throwIfNoEntry: false });
+  return found && [found.ino, found.size, found.mtimeMs, found.ctimeMs];
 }
 
 /** tokenizer.json and, if there is one, its config. */

@@ -5,6 +5,8 @@ import type { OnProgress } from "../../base/progress.js";
 import { ARCHITECTURE_NAMES } from "../architectures/index.js";
 import { CONFIG, ONNX, SAFETENSORS, SHARD_INDEX, safetensorsFiles, TOKENIZER, weightsFile } from "./files.js";
 import { cachedEncoderFolder } from "./names.js";
+import { filesOffPin } from "./pinned.js";
+import { PINS } from "./pins.js";
 
 const HUB_NAME = /^\w[\w.-]*(\/\w[\w.-]*)?$/;
 
@@ -20,7 +22,8 @@ export async function locateEncoder(source: string, onProgress?: OnProgress): Pr
     throw new InputError(`There is no encoder at ${source}. Give a folder, or a name on the hub such as owner/model.`);
   }
   let folder = local ? resolve(source) : cachedEncoderFolder(source);
-  if (await weightsFile(folder)) return folder;
+  const pin = local ? undefined : PINS.get(source);
+  if (pin ? (await filesOffPin(pin, folder)).length === 0 : await weightsFile(folder)) return folder;
   if (!local) await (await import("./download.js")).downloadEncoder(source, folder, onProgress);
   await checkShards(folder, source);
   if (local && existsSync(join(folder, CONFIG))) folder = await (await import("./convert.js")).convertedCopy(folder);
