@@ -33,14 +33,14 @@ export async function freePort() {
 }
 
 /**
- * It saves nothing, so one that is killed and started on the same port has lost all its jobs.
- * @param {{ port?: number, password?: string }} [options]
+ * It saves nothing, so one that is killed and started on the same port has lost all its jobs. `more` adds settings.
+ * @param {{ port?: number, password?: string, more?: string[] }} [options]
  */
-export async function startRedis({ port, password } = {}) {
+export async function startRedis({ port, password, more = [] } = {}) {
   const { program, env } = findRedis();
   port ??= await freePort();
   const settings = ["--bind", "127.0.0.1", "--port", String(port), "--save", "", "--requirepass", password ?? ""];
-  const server = spawn(program, settings, { env, cwd: ROOT, stdio: ["ignore", "pipe", "inherit"] });
+  const server = spawn(program, [...settings, ...more], { env, cwd: ROOT, stdio: ["ignore", "pipe", "inherit"] });
   const exited = once(server, "exit");
   let log = "";
   await new Promise((resolve, reject) => {

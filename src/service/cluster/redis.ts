@@ -1,9 +1,20 @@
+import { isIP } from "node:net";
 import { Redis } from "ioredis";
 import { InputError } from "../../base/errors.js";
+import { QUEUE } from "./jobs.js";
 
 const RETRY_MS = 500;
 /** At the start, a server that does not answer is more likely a wrong address than a restart. */
 const FIRST_TRIES = 4;
+/** The queue runs scripts that write to several keys. A cluster refuses these two, as they hash to different slots. */
+const PROBE = ['return redis.call("del", unpack(KEYS))', 2, `bull:${QUEUE}:probe-1`, `bull:${QUEUE}:probe-2`] as const;
+
+const WAYS_OUT: [cause: RegExp, wayOut: string][] = [
+  [/NOAUTH|WRONGPASS/, "Give its password in STANCEGRAPH_REDIS_PASSWORD"],
+  [/CROSSSLOT|CLUSTERDOWN|MOVED|cluster mode/, "It is a Redis Cluster, so give a server with cluster mode off"],
+  [/READONLY/, "It is a replica, so give its primary"],
+  [/cert/i, "Use the name on its certificate, and give a private authority's certificate in NODE_EXTRA_CA_CERTS"],
+];
 
 export interface RedisOptions {
   /** Such as `redis://host:6379`, or `rediss://` for TLS. */
@@ -25,13 +36,15 @@ function parseUrl({ redis, redisPassword }: RedisOptions) {
   try {
     const { protocol, hostname, port, pathname, username, password } = new URL(redis);
     if (!/^rediss?:$/.test(protocol) || !hostname || !/^\/?\d*$/.test(pathname)) throw new Error("Not Redis's.");
+    const host = hostname.replace(/^\[|\]$/g, "");
     return {
-      host: hostname.replace(/^\[|\]$/g, ""),
+      host,
       port: Number(port || 6379),
       db: Number(pathname.slice(1)),
       username: decodeURIComponent(username) || undefined,
       password: decodeURIComponent(password) || redisPassword || undefined,
-      tls: protocol === "rediss:" ? {} : undefined,
+      // Hosted servers share an address, and are told apart by this name (SNI), which Node does not send unasked.
+      tls: protocol === "rediss:" ? { servername: isIP(host) ? undefined : host } : undefined,
     };
   } catch {
     // The URL is not repeated, since it may hold a password.
@@ -39,7 +52,7 @@ function parseUrl({ redis, redisPassword }: RedisOptions) {
   }
 }
 
-/** Fails if Redis is not there now. After that it outlasts any outage, and commands wait. */
+/** Fails if Redis is not there now, or cannot hold the queue. After that it outlasts any outage, and commands wait. */
 export async function connect(options: RedisOptions): Promise<Connection> {
   const target = parseUrl(options);
   const address = `${target.host}:${target.port}`;
@@ -59,21 +72,21 @@ export async function connect(options: RedisOptions): Promise<Connection> {
       if (started) return;
       clearTimeout(silence);
       client.disconnect();
-      const wayOut = /NOAUTH|WRONGPASS/.test(cause)
-        ? "Give its password in STANCEGRAPH_REDIS_PASSWORD"
-        : "Start it, or mend the URL";
+      const wayOut = WAYS_OUT.find(([sign]) => sign.test(cause))?.[1] ?? "Start it, or mend the URL";
       reject(new InputError(`Redis at ${address} cannot be used: ${cause}. ${wayOut}.`));
     };
     const silence = setTimeout(fail, 10_000);
-    client.once("end", fail).on("error", (error) => {
+    const onFault = (error: Error): void => {
       cause = causeOf(error);
       if (error.name === "ReplyError") fail();
-    });
-    client.once("ready", () => {
+    };
+    const succeed = (): void => {
       started = true;
       clearTimeout(silence);
       resolve();
-    });
+    };
+    client.once("end", fail).on("error", onFault);
+    client.once("ready", () => client.eval(...PROBE).then(succeed, onFault));
   });
 
   let last: string | undefined;
