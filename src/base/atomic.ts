@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
-import { mkdir, open, readdir, realpath, rename, rm, stat, writeFile } from "node:fs/promises";
+import { mkdir, open, readdir, rename, rm, stat, writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
+import { destinationOf } from "./destination.js";
 import { InputError, ResourceError } from "./errors.js";
 import { pathFault } from "./wording.js";
 
@@ -9,11 +10,11 @@ export type Chunks = string | Uint8Array | Iterable<string | Uint8Array> | Async
 /** Writes a file whole or not at all, and makes its folder. Until it succeeds, what was there stays. */
 export async function writeAtomically(path: string, data: Chunks): Promise<void> {
   // Through a link, the file that it points to is replaced.
-  const target = await realpath(path).catch(() => path);
-  const existing = await stat(target).catch(() => undefined);
+  const target = await destinationOf(path);
+  const existing = (await stat(target).catch(() => undefined)) ?? (await stat(path).catch(() => undefined));
   if (existing?.isDirectory()) throw unwritable(path, { code: "EISDIR" });
   // A pipe or a device cannot be replaced, only written to.
-  if (existing && !existing.isFile()) return writeFile(target, data);
+  if (existing && !existing.isFile()) return writeFile(path, data);
 
   const prefix = `.${basename(target).slice(0, 60)}.`;
   await removeAbandonedDrafts(dirname(target), prefix);

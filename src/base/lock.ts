@@ -5,6 +5,7 @@ import { uptime } from "node:os";
 import { basename, dirname, join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { isRunning, unwritable } from "./atomic.js";
+import { destinationOf } from "./destination.js";
 import { ResourceError } from "./errors.js";
 
 const RETRY_MS = 200;
@@ -52,6 +53,7 @@ export async function asOnlyWriter<T>(path: string, write: () => Promise<T>): Pr
       `Another run is writing ${path}. Wait for it, or give --out another name. If there is none, remove ${ticket}.`,
     );
   };
-  await mkdir(dirname(path), { recursive: true }).catch((error) => Promise.reject(unwritable(path, error)));
-  return withLock({ folder: dirname(path), name: basename(path), onWait }, write);
+  const folder = await destinationOf(dirname(path));
+  await mkdir(folder, { recursive: true }).catch((error) => Promise.reject(unwritable(path, error)));
+  return withLock({ folder, name: basename(path), onWait }, write);
 }

@@ -30,14 +30,10 @@ function writerOf(out: string): (typeof WRITERS)[string] {
 }
 
 async function run(files: string[], { out = [], json, ...options }: Options): Promise<void> {
-  const [{ compare }, { inputsOf, writeAtomically }, { checkWritable }] = await Promise.all([
-    import("../model/compare/index.js"),
-    import("../posts/index.js"),
-    import("../base/writable.js"),
-  ]);
+  const { checkResultFile, compare } = await import("../model/compare/index.js");
+  const { writeAtomically } = await import("../base/atomic.js");
   const writers = out.map(writerOf);
-  for (const file of out)
-    await checkWritable(file, [...inputsOf([...files, ...options.test], options), options.dev, options.lexicon]);
+  for (const file of out) await checkResultFile(file, files, options);
   const comparison = await withReporting((reporting) => compare(files, { ...options, ...reporting, onRun: note }));
   process.stdout.write(await WRITERS[json ? ".json" : ".txt"](comparison));
   for (const [at, file] of out.entries()) await writeAtomically(file, await writers[at](comparison));

@@ -12,6 +12,8 @@ async function run(files: string[], { out = "-", ...options }: Partial<ClusterOp
     throw new InputError("--shared and --shard-size are for workers. Give --redis too, or leave them out.");
   const { checkReadable } = await import("../posts/formats/bytes.js");
   await checkReadable(files);
+  const { checkOutput } = await import("../posts/output/write.js");
+  await checkOutput(out, (await import("../model/files-read.js")).filesRead(files, options));
   const { loadModel, loadNliModel } = await import("../model/model.js");
   await withReporting(async (reporting) => {
     const all = { ...options, ...reporting };

@@ -41,9 +41,9 @@ export function addSearchCommand(program: Command): void {
 }
 
 async function run(files: string[], { claim: typed = [], out, ...options }: Options): Promise<void> {
-  const { checkOutput, inputsOf, readClaims, toRow, writeRows } = await import("../posts/index.js");
+  const { checkOutput, readClaims, toRow, writeRows } = await import("../posts/index.js");
   const { search } = await import("../search/index.js");
-  const inputs = inputsOf(files, options);
+  const inputs = (await import("../model/files-read.js")).filesRead(files, options);
   await checkOutput(out, inputs);
   const matches = await withReporting(async (reporting) => {
     const listed = options.claims ? await readClaims(options.claims, { ...options, ...reporting }) : [];

@@ -2,6 +2,7 @@
 import { appendFile, type FileHandle, lstat, open, rm, truncate } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { unwritable } from "../base/atomic.js";
+import { destinationOf } from "../base/destination.js";
 import { hashOf } from "../base/hash.js";
 import { asOnlyWriter } from "../base/lock.js";
 import type { Query, Verdict } from "../systems/system.js";
@@ -65,7 +66,7 @@ async function openJournal(path: string, run: string): Promise<Journal & { close
  * verdict, besides its post and claim.
  */
 export async function withJournal<T>(out: string, run: string, write: (journal: Journal) => Promise<T>): Promise<T> {
-  const path = join(dirname(out), `.${basename(out).slice(0, 200)}.resume`);
+  const path = join(await destinationOf(dirname(out)), `.${basename(out).slice(0, 200)}.resume`);
   return asOnlyWriter(out, async () => {
     const journal = await openJournal(path, run);
     const result = await write(journal).finally(journal.close);

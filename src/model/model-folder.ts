@@ -1,13 +1,15 @@
 // Changes to a model's folder that a kill, a full disk or a second writer cannot leave half done.
 
 import { existsSync } from "node:fs";
-import { mkdir, readdir, realpath, rename, rm, rmdir, stat } from "node:fs/promises";
-import { basename, dirname, join, resolve } from "node:path";
+import { mkdir, readdir, rename, rm, rmdir, stat } from "node:fs/promises";
+import { basename, dirname, join } from "node:path";
 import { checkPath } from "../base/arguments.js";
 import { unwritable } from "../base/atomic.js";
+import { destinationOf } from "../base/destination.js";
 import { InputError } from "../base/errors.js";
 import { asOnlyWriter } from "../base/lock.js";
 import { listed } from "../base/wording.js";
+import { checkApart, type Inputs } from "../base/writable.js";
 import { whileUnchanged } from "../systems/folder.js";
 import { findManifest, MANIFEST } from "./manifest.js";
 
@@ -16,16 +18,17 @@ const LITTER = /^(\..*\.(partial|lock)|\.DS_Store|Thumbs\.db)$/;
 
 /** `work` lies beside the model. `draft` becomes `ready` when it is whole, and only then does the old model make way. */
 async function placesOf(out: string): Promise<Record<"target" | "work" | "draft" | "ready" | "replaced", string>> {
-  const target = await realpath(out).catch(() => resolve(out));
+  const target = await destinationOf(out);
   const work = join(dirname(target), `.${basename(target)}.stancegraph-work`);
   return { target, work, draft: join(work, "draft"), ready: join(work, "ready"), replaced: join(work, "replaced") };
 }
 
 /** Only an empty folder, or a model and nothing else, may be replaced. */
 async function checkReplaceable(out: string): Promise<void> {
-  if (!existsSync(out)) return;
-  const entries = (await readdir(out).catch(() => undefined))?.filter((entry) => !LITTER.test(entry));
-  const manifest = await findManifest(out);
+  const folder = await destinationOf(out);
+  if (!existsSync(folder)) return;
+  const entries = (await readdir(folder).catch(() => undefined))?.filter((entry) => !LITTER.test(entry));
+  const manifest = await findManifest(folder);
   if (!entries || (!manifest && entries.length > 0)) {
     throw new InputError(`${out} exists and is not a model, so it is left alone. Give --out a new name.`);
   }
@@ -33,7 +36,6 @@ async function checkReplaceable(out: string): Promise<void> {
   if (foreign.length > 0) {
     throw new InputError(`${out} holds ${listed(foreign)} beside the model. Move that away, or give --out a new name.`);
   }
-  const folder = await realpath(out);
   if (folder === process.cwd() || (await stat(folder)).dev !== (await stat(dirname(folder))).dev) {
     throw new InputError(
       `${out} is the current folder or a disk's top, and cannot be replaced. Name a folder inside it.`,
@@ -55,11 +57,13 @@ export async function finishReplacing(out: string): Promise<void> {
 export async function writeModelFolder(
   out: string,
   fill: (draft: string, work: string) => Promise<void>,
+  inputs: Inputs = [],
 ): Promise<void> {
   checkPath("the model's folder", out);
   await finishReplacing(out);
-  await checkReplaceable(out);
   const { target, work, draft, ready, replaced } = await placesOf(out);
+  for (const folder of [out, work]) await checkApart(folder, inputs, { replaced: true });
+  await checkReplaceable(out);
   const remove = (...folders: string[]) => Promise.all(folders.map((at) => rm(at, { recursive: true, force: true })));
 
   async function write(): Promise<void> {

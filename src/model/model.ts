@@ -1,9 +1,11 @@
+import { existsSync } from "node:fs";
 import { cp } from "node:fs/promises";
 import { basename, join, resolve } from "node:path";
 import { checkOptions, checkPath } from "../base/arguments.js";
+import { destinationOf } from "../base/destination.js";
 import { InputError } from "../base/errors.js";
 import { hashOf } from "../base/hash.js";
-import { checkWritable } from "../base/writable.js";
+import { checkApart, checkWritable } from "../base/writable.js";
 import { encoderDigest } from "../encoder/hub/digest.js";
 import { locateEncoder } from "../encoder/hub/locate.js";
 import type { Precision } from "../encoder/types.js";
@@ -60,6 +62,8 @@ interface Origin {
   name: string;
   /** Of all that it holds but its graphs. */
   digest: string;
+  /** Its folders, and the parses that it reads. */
+  files: string[];
 }
 
 interface Home {
@@ -68,7 +72,7 @@ interface Home {
   release?(): Promise<void>;
 }
 
-function toModel(scorer: Scorer, { name, digest }: Origin, runtime: Runtime, home?: Home): Model {
+function toModel(scorer: Scorer, { name, digest, files }: Origin, runtime: Runtime, home?: Home): Model {
   const { onProgress, onWarning } = runtime;
   const { scorerFor, close: closeAnnotator } = annotator(scorer, () => `${name}, ${model.hash}`, runtime);
   let closing: Promise<void> | undefined;
@@ -90,7 +94,8 @@ function toModel(scorer: Scorer, { name, digest }: Origin, runtime: Runtime, hom
     needsWholeInput: scorer.needsWholeInput ?? false,
     predict: async (posts, options) => collect(model.stream(posts, options)),
     stream: (posts, options) => predictRows(scorerFor(options), posts, withDefaults(options)),
-    predictToFile: async (posts, out, options) => predictToFile(scorerFor(options), posts, out, withDefaults(options)),
+    predictToFile: async (posts, out, options) =>
+      predictToFile(scorerFor(options), posts, out, withDefaults(options), files),
     async learn(source, given) {
       const options = withDefaults<LearnOptions>(given);
       if (!scorer.learn)
@@ -108,7 +113,10 @@ function toModel(scorer: Scorer, { name, digest }: Origin, runtime: Runtime, hom
     },
     async save(out) {
       if (!home) throw new InputError("This model was not trained, so there is nothing to save.");
-      await writeModelFolder(out, (draft) => cp(home.folder, draft, { recursive: true }));
+      checkPath("the model's folder", out);
+      // The model is there already, as `learn` saves at once.
+      if ((await destinationOf(out)) === (await destinationOf(home.folder))) return;
+      await writeModelFolder(out, (draft) => cp(home.folder, draft, { recursive: true, dereference: true }), files);
     },
     close() {
       closing ??= scorer.close().then(closeAnnotator).then(home?.release);
@@ -118,14 +126,21 @@ function toModel(scorer: Scorer, { name, digest }: Origin, runtime: Runtime, hom
   return model;
 }
 
+async function filesOfModel(folder: string, { parses = [], encodings }: Runtime): Promise<string[]> {
+  const files = [folder, parses].flat().map((path) => resolve(path));
+  if (encodings !== undefined) await checkApart(encodings, files, { option: "encodings" });
+  return files;
+}
+
 export async function openModel(folder: string, runtime: Runtime, release?: Home["release"]): Promise<Model> {
   await finishReplacing(folder);
   const { info, digest } = await readModelInfo(folder);
   const { settings, training } = info;
   const home = { folder: resolve(folder), info, release };
+  const files = await filesOfModel(home.folder, runtime);
   const system = await SYSTEMS[settings.system]();
   const name = `${settings.system} ${settings.preset}, trained on ${training.posts} posts`;
-  return toModel(await system.open(home.folder, runtime, settings), { name, digest }, runtime, home);
+  return toModel(await system.open(home.folder, runtime, settings), { name, digest, files }, runtime, home);
 }
 
 /** Loads the model in a folder that `train` wrote. It uses no network. */
@@ -138,6 +153,8 @@ export async function loadModel(folder: string, options: RunOptions = {}): Promi
 export async function loadNliModel(options: RunOptions & { encoder?: string } = {}): Promise<Model> {
   const [runtime, { openNli }] = await Promise.all([resolveRuntime(options), import("../systems/nli/index.js")]);
   const { encoder = NLI_ENCODER } = options;
-  const digest = await encoderDigest(await locateEncoder(encoder, runtime.onProgress));
-  return toModel(await openNli(encoder, runtime), { name: `${basename(encoder)}, untrained`, digest }, runtime);
+  const folder = await locateEncoder(encoder, runtime.onProgress);
+  const files = [folder, ...(await filesOfModel(existsSync(encoder) ? encoder : folder, runtime))];
+  const origin = { name: `${basename(encoder)}, untrained`, digest: await encoderDigest(folder), files };
+  return toModel(await openNli(encoder, runtime), origin, runtime);
 }

@@ -5,9 +5,10 @@ import { packageFacts } from "../base/package-path.js";
 import { quoted } from "../base/wording.js";
 import { duplicateKey } from "../posts/checks.js";
 import { checkOutput, writeRows } from "../posts/output/write.js";
-import { inputsOf, streamPosts } from "../posts/read.js";
+import { streamPosts } from "../posts/read.js";
 import type { RunOptions, Scorer } from "../systems/system.js";
 import { type AnnotationOptions, emotionDigest, type NamedScorer } from "./annotate.js";
+import { filesRead, postFiles } from "./files-read.js";
 import { type ClaimedPost, type InputOptions, isFiles, type PostSource, postsOf, withClaimsRead } from "./input.js";
 import { type Journal, withJournal } from "./journal.js";
 import { claimPairing } from "./pairs.js";
@@ -34,10 +35,6 @@ function newClaimWatch(claims: Scorer["claims"], { onWarning }: PredictOptions):
   };
 }
 
-export function filesRead(source: PostSource, options: InputOptions): string[] {
-  return inputsOf(isFiles(source) ? source : [], options);
-}
-
 /** Each post with each of its claims, a list for each post. `total` counts the pairs, where progress is shown. */
 export async function pairedPosts(
   source: PostSource,
@@ -53,7 +50,7 @@ export async function pairedPosts(
 
   // Reading is cheap beside encoding. A first pass gives the time left, and meets a broken row before the long work.
   let total: number | undefined;
-  if (onProgress && filesRead(source, options).every((file) => statSync(file, { throwIfNoEntry: false })?.isFile())) {
+  if (onProgress && postFiles(source, options).every((file) => statSync(file, { throwIfNoEntry: false })?.isFile())) {
     total = 0;
     for await (const posts of await read({ ...options, onWarning: undefined })) {
       for (const post of posts) {
@@ -100,12 +97,12 @@ export async function predictToFile(
   source: PostSource,
   out: string,
   options: PredictOptions,
+  modelFiles: readonly string[],
 ): Promise<number> {
   checkPath("out", out);
-  const inputs = filesRead(source, options);
+  const inputs = [...filesRead(source, options), ...modelFiles];
   await checkOutput(out, inputs);
-  const write = (journal?: Journal): Promise<number> =>
-    writeRows(out, predictRows(scorer, source, options, journal), { inputs });
+  const write = (journal?: Journal): Promise<number> => writeRows(out, predictRows(scorer, source, options, journal));
   if (out === "-" || scorer.needsWholeInput) return write();
   const { name, parsesDigest, precision } = scorer;
   const run = [

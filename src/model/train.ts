@@ -1,15 +1,17 @@
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { checkOptions } from "../base/arguments.js";
+import { destinationOf } from "../base/destination.js";
 import { InputError } from "../base/errors.js";
 import { temporaryFolder } from "../base/spool.js";
-import { checkWritable } from "../base/writable.js";
+import { checkApart, checkFolderWritable, type Inputs } from "../base/writable.js";
 import { labelOf } from "../evaluation/tasks.js";
 import { checkConflicts, checkOverlap } from "../posts/checks.js";
 import { SYSTEMS } from "../systems/index.js";
 import { type SystemFiles, suitedSettings } from "../systems/needs.js";
 import type { Settings, SettingsInput } from "../systems/settings.js";
 import type { LabelledPost, RunOptions } from "../systems/system.js";
+import { filesRead } from "./files-read.js";
 import { type InputOptions, labelledPosts, nameOf, type PostSource, withClaimsRead } from "./input.js";
 import { writeModelInfo } from "./manifest.js";
 import { type Model, openModel } from "./model.js";
@@ -46,11 +48,18 @@ async function readData(
   return data;
 }
 
+/** Refuses folders for checkpoints and encodings that cannot be written, or that lie in something that is read. */
+export async function checkWorkFolders({ checkpoints, encodings }: TrainOptions, inputs: Inputs): Promise<void> {
+  if (checkpoints !== undefined) await checkFolderWritable(checkpoints, inputs, "--checkpoints");
+  if (encodings !== undefined) await checkApart(encodings, inputs, { option: "encodings" });
+}
+
 /** Trains a model on labelled posts. A run that was killed goes on from its last checkpoint when it is repeated. */
 export async function train(source: PostSource, options: TrainOptions = {}): Promise<Model> {
   checkOptions(options);
   const settings = suitedSettings(options);
-  if (options.checkpoints !== undefined) await checkWritable(join(options.checkpoints, "new"));
+  const inputs = filesRead(source, options);
+  await checkWorkFolders(options, [...inputs, options.out]);
   const data = await readData(source, options, settings);
   const [runtime, system] = await Promise.all([resolveRuntime(options), SYSTEMS[settings.system]()]);
   const temporary = options.out === undefined ? await temporaryFolder() : undefined;
@@ -59,7 +68,7 @@ export async function train(source: PostSource, options: TrainOptions = {}): Pro
     if (temporary) await rm(temporary, { recursive: true, force: true });
   };
   try {
-    await writeModelFolder(out, async (folder, work) => {
+    const fill = async (folder: string, work: string): Promise<void> => {
       const report = await system.train({
         ...data,
         settings,
@@ -70,8 +79,9 @@ export async function train(source: PostSource, options: TrainOptions = {}): Pro
       });
       const training = { posts: data.train.length, devPosts: data.dev.length, device: runtime.device, ...report };
       await writeModelInfo(folder, { settings, training });
-    });
-    return await openModel(out, runtime, release);
+    };
+    await writeModelFolder(out, fill, inputs);
+    return await openModel(await destinationOf(out), runtime, release);
   } catch (error) {
     await release();
     throw error;

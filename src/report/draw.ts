@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { checkOptions, checkWhole } from "../base/arguments.js";
 import { Best } from "../base/best.js";
+import { destinationOf } from "../base/destination.js";
 import { InputError } from "../base/errors.js";
 import { seeded } from "../base/random.js";
 import { quoted } from "../base/wording.js";
@@ -31,7 +32,7 @@ export async function drawSample(files: Files, options: DrawOptions): Promise<nu
   checkWhole("size", size ?? 0);
   checkWhole("seed", seed, 0);
   await checkOutput(out, inputsOf(files, options));
-  if (out !== undefined && out !== "-" && existsSync(out))
+  if (out !== undefined && out !== "-" && existsSync(await destinationOf(out)))
     throw new InputError(`${out} exists, and may hold your labels. Remove it, or give --out another name.`);
 
   const random = seeded(seed, "sample");

@@ -31,10 +31,10 @@ export async function report(files: Files, options: ReportOptions = {}): Promise
   if (out !== undefined && !/\.html?$/i.test(out))
     throw new InputError(`${out}: the report is a web page, so end its name in .html.`);
   const taxonomy = options.taxonomy === undefined ? undefined : await readTaxonomy(options.taxonomy, options);
-  const inputs = [...inputsOf(files, options), sample, truth, ...(taxonomy?.files ?? [])];
+  const inputs = [...inputsOf(files, options), sample, truth, options.taxonomy, ...(taxonomy?.files ?? [])];
   const tableFile = (name: string): string => join(csv ?? "", `report-${name}.csv`);
-  for (const path of [out ?? [], csv === undefined ? [] : TABLE_NAMES.map(tableFile)].flat())
-    await checkWritable(path, inputs);
+  if (out !== undefined) await checkWritable(out, inputs);
+  if (csv !== undefined) for (const name of TABLE_NAMES) await checkWritable(tableFile(name), inputs, "--csv");
 
   const summary = await summarise(files, options, taxonomy);
   if (out !== undefined) {

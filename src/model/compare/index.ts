@@ -1,19 +1,22 @@
 import { join } from "node:path";
 import { checkWhole } from "../../base/arguments.js";
 import { InputError } from "../../base/errors.js";
-import { checkWritable } from "../../base/writable.js";
+import { checkFolderWritable, checkWritable } from "../../base/writable.js";
 import { joinPredictions } from "../../evaluation/join.js";
 import type { Judged } from "../../evaluation/metrics.js";
 import { checkOverlap, duplicateKey } from "../../posts/checks.js";
 import { readPredictions } from "../../posts/read.js";
 import { parseSettings } from "../../systems/settings.js";
+import { filesRead } from "../files-read.js";
 import { isFiles, labelledPosts, nameOf, type PostSource, withClaimsRead } from "../input.js";
 import { resolveRuntime } from "../runtime.js";
-import type { TrainOptions } from "../train.js";
+import { checkWorkFolders, type TrainOptions } from "../train.js";
 import { parseEntries, type SystemEntry } from "./entries.js";
 import { planRuns } from "./plan.js";
 import { type Standings, standingsOf } from "./standings.js";
 import { finishRuns, type Job, type RunRecord, readRecord, type TestSet } from "./work.js";
+
+const DEFAULT_WORK = "stancegraph-compare";
 
 export interface CompareOptions extends Omit<TrainOptions, "system" | "out"> {
   /** A list, or one string with commas. `table3` stands for the ten LACRscore rows of its paper. */
@@ -73,14 +76,26 @@ async function judge({ tests }: Job, { predictions, settings }: RunRecord): Prom
   );
 }
 
+function filesCompared(source: PostSource, options: CompareOptions): string[] {
+  return [...filesRead(source, options), ...parseEntries(options.systems).flatMap(({ own }) => filesRead([], own))];
+}
+
+/** Refuses a file for the results that cannot be written, or that would take the place of something that is read. */
+export async function checkResultFile(out: string, source: PostSource, options: CompareOptions): Promise<void> {
+  const kept = ["runs", "scratch", "encodings"].map((name) => join(options.work ?? DEFAULT_WORK, name));
+  await checkWritable(out, [...filesCompared(source, options), ...kept]);
+}
+
 /** Trains and scores systems on the same posts. Runs that the work folder holds are not done again. */
 export async function compare(source: PostSource, given: CompareOptions): Promise<Comparison> {
   const options = { ...given, onWarning: once(given?.onWarning) };
-  const { seeds = 1, work = "stancegraph-compare", checkpoints, keepModels, onRun } = options;
+  const { seeds = 1, work = DEFAULT_WORK, checkpoints, keepModels, onRun } = options;
   checkWhole("seeds", seeds);
   const entries = parseEntries(options.systems);
   parseSettings(options);
-  await checkWritable(join(work, "runs", "new"));
+  const inputs = filesCompared(source, options);
+  await checkFolderWritable(join(work, "runs"), inputs, "--work");
+  await checkWorkFolders(options, inputs);
   const [data, runtime] = [await readData(source, options), await resolveRuntime(options)];
   const job = { ...data, work, runtime, checkpoints, keepModels, onRun };
   const planned = await planRuns(entries, options, seeds, job);

@@ -3,14 +3,14 @@ import { pipeline } from "node:stream/promises";
 import { checkPath } from "../../base/arguments.js";
 import { writeAtomically } from "../../base/atomic.js";
 import { InputError } from "../../base/errors.js";
-import { checkWritable } from "../../base/writable.js";
+import { checkStandardOutput, checkWritable, type Inputs } from "../../base/writable.js";
 import type { Batches, Row } from "../types.js";
 
 type Encoder = (batches: Batches) => AsyncIterable<string | Uint8Array>;
 
 export interface WriteOptions {
-  /** The files that the rows come from. None of them is ever written over. */
-  inputs?: readonly (string | undefined)[];
+  /** The files and folders that the rows come from. Nothing is written over or into them. */
+  inputs?: Inputs;
 }
 
 async function* jsonLines(batches: Batches): AsyncGenerator<string> {
@@ -50,8 +50,8 @@ function encoderOf(out: string): Encoder {
 }
 
 /** Refuses an output that `writeRows` would refuse, so that a long job can ask first. */
-export async function checkOutput(out: string | undefined, inputs: WriteOptions["inputs"] = []): Promise<void> {
-  if (out === undefined || out === "-") return;
+export async function checkOutput(out: string | undefined, inputs: Inputs = []): Promise<void> {
+  if (out === undefined || out === "-") return checkStandardOutput(inputs);
   checkPath("out", out);
   encoderOf(out);
   await checkWritable(out, inputs);

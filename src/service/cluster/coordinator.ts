@@ -7,9 +7,11 @@ import { InputError, ResourceError } from "../../base/errors.js";
 import { fileDigest, hashOf } from "../../base/hash.js";
 import { asOnlyWriter } from "../../base/lock.js";
 import { counted, figure } from "../../base/wording.js";
+import { checkApart } from "../../base/writable.js";
 import { emotionDigest } from "../../model/annotate.js";
+import { filesRead } from "../../model/files-read.js";
 import type { PostSource } from "../../model/input.js";
-import { filesRead, type PredictOptions, pairedPosts } from "../../model/predict.js";
+import { type PredictOptions, pairedPosts } from "../../model/predict.js";
 import type { Prediction } from "../../model/stream.js";
 import { checkOutput, writeRows } from "../../posts/output/write.js";
 import { NLI_ENCODER } from "../../systems/nli/labels.js";
@@ -126,6 +128,7 @@ export async function predictOnCluster(source: PostSource, out: string, options:
   checkOptions(options);
   const inputs = filesRead(source, options);
   await checkOutput(out, inputs);
+  await checkApart(shardFolder(out, options.shared), inputs, { option: "--shared", replaced: true });
   const run = (): Promise<number> => write(source, out, inputs, options);
   return out === "-" ? run() : asOnlyWriter(out, run);
 }
