@@ -19,7 +19,7 @@ async function run({ json }: { json?: boolean }): Promise<void> {
   for (const [part, state, detail] of lines) console.log(`${part.padEnd(14)}${state.padEnd(9)}${detail}`);
 }
 
-function engineLines({ native, webgpu }: Diagnosis): string[][] {
+function engineLines({ native, webgpu, adapters }: Diagnosis): string[][] {
   const software = ". It is a software driver, so auto prefers native";
   return [
     native.error === undefined
@@ -28,6 +28,7 @@ function engineLines({ native, webgpu }: Diagnosis): string[][] {
     webgpu.error === undefined
       ? ["webgpu", "ok", `adapter ${webgpu.description}${webgpu.software ? software : ""}`]
       : ["webgpu", "missing", webgpu.error],
+    ...adapters.map((name, number) => ["", "", `STANCEGRAPH_GPU=${number} is ${name}`]),
     ["js", "ok", "the float64 reference"],
   ];
 }

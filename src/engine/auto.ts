@@ -81,7 +81,7 @@ export class AutoChooser implements Chooser {
       return result;
     } catch (error) {
       if (!(error instanceof BackendError)) throw error;
-      if (!this.#gpuRuledOut) this.#warn(`${error.message} Going on with the ${this.#cpu.name} back end.`);
+      if (!this.#gpuRuledOut) this.#warn(this.#goingOnAfter(error));
       this.#gpuRuledOut = true;
       return this.#runOn(this.#cpu, task);
     }
@@ -105,10 +105,18 @@ export class AutoChooser implements Chooser {
 
   /** Having no GPU is usual, and worth a warning only here, where one would have saved time. */
   async #start(): Promise<void> {
-    const gpu = await this.#open().catch(() => undefined);
+    let warning = NO_GPU;
+    const gpu = await this.#open().catch((error: Error) => {
+      if (process.env.STANCEGRAPH_GPU) warning = this.#goingOnAfter(error);
+      return undefined;
+    });
     this.#gpuRuledOut = !gpu || (gpu.adapter.software && this.#cpu.name === "native");
     if (this.#gpuRuledOut) await gpu?.close();
     else this.#gpu = gpu;
-    if (this.#gpuRuledOut) this.#warn(NO_GPU);
+    if (this.#gpuRuledOut) this.#warn(warning);
+  }
+
+  #goingOnAfter(error: Error): string {
+    return `${error.message} Going on with the ${this.#cpu.name} back end.`;
   }
 }

@@ -9,10 +9,19 @@ type Finding<Found> = (Found & { error?: undefined }) | { error: string };
 export interface Diagnosis {
   native: Finding<{ instructionSet: string; threads: number }>;
   webgpu: Finding<Adapter>;
+  /** The names of all WebGPU adapters, as `STANCEGRAPH_GPU` numbers them from 0. */
+  adapters: string[];
 }
 
 async function find<Found>(look: () => Promise<Found>): Promise<Found | { error: string }> {
   return look().catch((error) => (error instanceof BackendError ? { error: error.message } : Promise.reject(error)));
+}
+
+async function listAdapters(): Promise<string[]> {
+  const gpu = new (await import("../device/webgpu/gpu.js")).Gpu();
+  const { adapters = [] } = await gpu.send({ op: "list" });
+  await gpu.close();
+  return adapters;
 }
 
 /** Opens and closes each back end that depends on the machine. */
@@ -27,5 +36,5 @@ export async function diagnose(): Promise<Diagnosis> {
     await backend.close();
     return backend.adapter;
   });
-  return { native, webgpu };
+  return { native, webgpu, adapters: await listAdapters() };
 }

@@ -1,6 +1,13 @@
 import { afterAll, beforeAll, describe, expect } from "vitest";
 import { createEngine } from "../../src/engine/index.ts";
 
+const dist = new URL("../../dist/engine/", import.meta.url);
+
+/** The start of a program that runs in a process of its own. */
+export const IMPORTS = `
+  import { createEngine, diagnose } from "${dist}index.js";
+  import { randomGraph } from "${dist}random-graph.js";`;
+
 /** Set under the sanitizers, which check only the addon. */
 const nativeOnly = Boolean(process.env.TEST_NATIVE_ONLY);
 

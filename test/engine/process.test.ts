@@ -1,11 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { inWorker, run } from "../package/support.ts";
-import { hasWebGpu } from "./helpers.ts";
-
-const dist = new URL("../../dist/engine/", import.meta.url);
-const IMPORTS = `
-  import { createEngine } from "${dist}index.js";
-  import { randomGraph } from "${dist}random-graph.js";`;
+import { hasWebGpu, IMPORTS } from "./helpers.ts";
 
 const use = (backend) => `${IMPORTS}
   const engine = await createEngine({ backend: "${backend}" });

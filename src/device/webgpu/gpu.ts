@@ -1,55 +1,61 @@
-import { Worker } from "node:worker_threads";
+import { isMainThread } from "node:worker_threads";
 import { BackendError } from "../../base/errors.js";
-import { packagePath } from "../../base/package-path.js";
-import { type Command, type Reply, SHARED } from "./protocol.js";
+import type { Link } from "./link.js";
+import { ProcessLink } from "./process/link.js";
+import type { Command, Reply } from "./protocol.js";
+import { ThreadLink } from "./thread/link.js";
 
-const running = new Set<Int32Array>();
-
-/** Node ends a thread wherever it is, and inside Dawn that aborts the process. So let each thread come out first. */
-function beforeExit(): void {
-  for (const shared of running) Atomics.store(shared, SHARED.exiting, 1);
-  for (const shared of running) Atomics.wait(shared, SHARED.busy, 1, 10_000);
-}
-
-/** The engine's end of the GPU thread. It keeps the process alive only while a reply is due. */
+/** Sends commands to one WebGPU device. It keeps the process alive only while a reply is due. */
 export class Gpu {
-  readonly shared = new Int32Array(new SharedArrayBuffer(4 * SHARED.size));
-  readonly #worker: Worker;
+  readonly #link: Link;
   readonly #waiting: ((reply: Reply) => void)[] = [];
   #ended: string | undefined;
 
   constructor() {
-    // The caller's flags, such as --input-type, are not meant for this thread.
-    const options = { workerData: this.shared, execArgv: [] };
-    this.#worker = new Worker(packagePath("dist/device/webgpu/thread/main.js"), options);
-    this.#worker.on("message", (reply: Reply) => {
-      this.#waiting.shift()?.(reply);
-      if (this.#waiting.length === 0) this.#worker.unref();
+    // Ending a thread inside Dawn aborts the process. A worker's threads end with it, and nothing gives notice of that.
+    this.#link = new (isMainThread ? ThreadLink : ProcessLink)({
+      reply: (reply) => {
+        this.#waiting.shift()?.(reply);
+        if (this.#waiting.length === 0) this.#link.keepAlive(false);
+      },
+      end: (reason) => {
+        this.#ended ??= reason;
+        for (const resolve of this.#waiting.splice(0)) resolve({ error: this.#ended });
+      },
     });
-    this.#worker.on("error", (error: Error) => this.#end(error.message));
-    this.#worker.on("exit", () => this.#end("its thread has ended"));
-    if (running.size === 0) process.on("exit", beforeExit);
-    running.add(this.shared);
+    this.#link.keepAlive(false);
   }
 
   /** Never rejects: a failure is in the reply. */
   send(command: Command): Promise<Reply> {
     if (this.#ended) return Promise.resolve({ error: this.#ended });
-    if (this.#waiting.length === 0) this.#worker.ref();
-    this.#worker.postMessage(command, "chunk" in command ? [command.chunk] : []);
+    this.#link.post(command);
+    if (this.#waiting.length === 0) this.#link.keepAlive(true);
     return new Promise((resolve) => this.#waiting.push(resolve));
+  }
+
+  /** Cuts the running command short, and those that follow until `resume`. Each still gets its reply. */
+  stop(): void {
+    this.#link.setStopped(true);
+  }
+
+  resume(): void {
+    this.#link.setStopped(false);
+  }
+
+  /** The share of the running command that is done, as last reported. */
+  get progress(): number {
+    return this.#link.progress;
+  }
+
+  resetProgress(): void {
+    this.#link.progress = 0;
   }
 
   async close(): Promise<void> {
     await this.send({ op: "destroy" });
-    await this.#worker.terminate();
-  }
-
-  #end(reason: string): void {
-    this.#ended ??= reason;
-    for (const resolve of this.#waiting.splice(0)) resolve({ error: this.#ended });
-    running.delete(this.shared);
-    if (running.size === 0) process.off("exit", beforeExit);
+    this.#ended ??= "it is closed";
+    await this.#link.end();
   }
 }
 

@@ -1,4 +1,5 @@
-// What the engine and its GPU thread say to each other. Commands run in order, and each gets one reply.
+// What `Gpu` and Dawn say to each other. Commands run in order, and each gets one reply. Both may cross to another
+// process, so they hold only what can be cloned, and no shared memory.
 
 export type BufferId = number;
 
@@ -33,6 +34,8 @@ export interface Run {
 
 /** Chunks of data change owner with each message, and come back in the reply. */
 export type Command =
+  /** Names the adapters. It needs no open device. */
+  | { op: "list" }
   | { op: "open" }
   | { op: "create"; buffer: BufferId; bytes: number; zeroed: boolean }
   | { op: "free"; buffer: BufferId }
@@ -48,18 +51,12 @@ export type Command =
 export interface Reply {
   error?: string;
   adapter?: Adapter;
+  adapters?: string[];
   chunk?: ArrayBuffer;
 }
 
-/** Places in the Int32Array that both threads share. */
-export const SHARED = {
-  /** Set while the running call is to stop. */
-  stop: 0,
-  /** Millionths of the running `run` command that are done. */
-  done: 1,
-  /** Set when the process is ending: no command may start. */
-  exiting: 2,
-  /** Set while the thread is inside Dawn, where ending it would abort the process. */
-  busy: 3,
-  size: 4,
-};
+/** What a long command uses to learn of `Gpu.stop`, and to set `Gpu.progress`. A stop may arrive only at an `await`. */
+export interface Control {
+  stopped(): boolean;
+  report(done: number): void;
+}

@@ -1,11 +1,11 @@
 import { pace, type Steps } from "../../base/pace.js";
 import { prefault } from "../prefault.js";
 import { type Gpu, gpuFailure } from "./gpu.js";
-import { type Adapter, type BufferId, type Command, type Reply, type Run, SHARED } from "./protocol.js";
+import type { Adapter, BufferId, Command, Reply, Run } from "./protocol.js";
 
 /** A multiple of three, so that a chunk holds whole rows of link sums. */
 const CHUNK_WORDS = 3 << 16;
-/** Chunks on their way at once: enough to keep the GPU thread busy for a turn of the event loop. */
+/** Chunks on their way at once: enough to keep Dawn busy for a turn of the event loop. */
 const MOST_CHUNKS = 32;
 
 export type Words = Float32Array | Uint32Array;
@@ -67,11 +67,11 @@ export class Session {
   /** Says that the next runs stand for the next `size` of the call's progress. */
   advance(size: number): void {
     this.#share = { from: this.#share.from + this.#share.size, size };
-    Atomics.store(this.#gpu.shared, SHARED.done, 0);
+    this.#gpu.resetProgress();
   }
 
   get progress(): number {
-    return this.#share.from + (this.#share.size * Atomics.load(this.#gpu.shared, SHARED.done)) / 1e6;
+    return this.#share.from + this.#share.size * this.#gpu.progress;
   }
 
   create(words: number, zeroed = false): BufferId {

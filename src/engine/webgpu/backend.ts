@@ -1,6 +1,6 @@
 import { BackendError } from "../../base/errors.js";
 import { Gpu } from "../../device/webgpu/gpu.js";
-import { type Adapter, SHARED } from "../../device/webgpu/protocol.js";
+import type { Adapter } from "../../device/webgpu/protocol.js";
 import { Session } from "../../device/webgpu/session.js";
 import { type Backend, type HeldGraph, PROGRESS_MS, type Processor, type SumJob, type SumOptions } from "../backend.js";
 import type { CallOptions, FixedGraph, Links, TopK } from "../types.js";
@@ -14,7 +14,7 @@ export class WebGpuBackend implements Backend {
   readonly name = "webgpu";
   readonly gpu: Gpu;
   readonly adapter: Adapter;
-  /** They carry data between the threads, and are kept from call to call. */
+  /** They carry data to Dawn and back, and are kept from call to call. */
   readonly #chunks: ArrayBuffer[] = [];
   #idle: NodeJS.Timeout | undefined;
   /** Calls take turns: one fills the GPU. */
@@ -25,10 +25,7 @@ export class WebGpuBackend implements Backend {
     const { adapter, error } = await gpu.send({ op: "open" });
     if (adapter) return new WebGpuBackend(gpu, adapter);
     await gpu.close();
-    throw new BackendError(
-      `The webgpu back end cannot run: ${error}. It needs a GPU with a Vulkan, Metal or Direct3D 12 driver. ` +
-        "On Linux, install the Vulkan loader (libvulkan1) and the GPU's driver, or use the native back end.",
-    );
+    throw new BackendError(`The webgpu back end cannot run: ${error?.replace(/\.$/, "")}.`);
   }
 
   private constructor(gpu: Gpu, adapter: Adapter) {
@@ -96,11 +93,10 @@ export class WebGpuBackend implements Backend {
   ): Promise<Result> {
     signal?.throwIfAborted();
     clearTimeout(this.#idle);
-    const { shared } = this.gpu;
     const session = new Session(this.gpu, this.adapter, this.#chunks, signal);
-    const stop = (): number => Atomics.store(shared, SHARED.stop, 1);
+    const stop = (): void => this.gpu.stop();
     const timer = onProgress && setInterval(() => onProgress(session.progress), PROGRESS_MS);
-    Atomics.store(shared, SHARED.stop, 0);
+    this.gpu.resume();
     signal?.addEventListener("abort", stop);
     try {
       return await call(session);

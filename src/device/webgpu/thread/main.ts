@@ -1,33 +1,27 @@
 // The GPU thread. Dawn blocks while it starts and compiles, and spins while work is pending, so it gets its own.
 import { type MessagePort, parentPort, workerData } from "node:worker_threads";
-import { type Command, type Reply, SHARED } from "../protocol.js";
-import { Device } from "./device.js";
+import { answerer } from "../dawn/answer.js";
+import type { Command } from "../protocol.js";
+import { SHARED } from "./shared.js";
 
 const port = parentPort as MessagePort;
 const shared: Int32Array = workerData;
-let device: Device;
+const answer = answerer({
+  stopped: () => Atomics.load(shared, SHARED.stop) + Atomics.load(shared, SHARED.exiting) > 0,
+  report: (done) => Atomics.store(shared, SHARED.done, 1e6 * done),
+});
 let queue: Promise<void> = Promise.resolve();
 
-async function obey(command: Command): Promise<Reply> {
-  if (command.op === "open") {
-    device = await Device.open(shared);
-    return { adapter: device.adapter };
-  }
-  await device.obey(command);
-  return {};
-}
-
-async function answer(command: Command): Promise<void> {
-  const chunk = "chunk" in command ? command.chunk : undefined;
+async function serve(command: Command): Promise<void> {
   Atomics.store(shared, SHARED.busy, 1);
   if (Atomics.load(shared, SHARED.exiting) === 0) {
-    const reply = await obey(command).catch((error: Error): Reply => ({ error: error.message }));
-    port.postMessage({ ...reply, chunk }, chunk && [chunk]);
+    const reply = await answer(command);
+    port.postMessage(reply, reply.chunk && [reply.chunk]);
   }
   Atomics.store(shared, SHARED.busy, 0);
   Atomics.notify(shared, SHARED.busy);
 }
 
 port.on("message", (command: Command) => {
-  queue = queue.then(() => answer(command));
+  queue = queue.then(() => serve(command));
 });

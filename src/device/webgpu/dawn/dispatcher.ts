@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { globals } from "webgpu";
 import { packagePath } from "../../../base/package-path.js";
-import { type BufferId, type Run, SHARED, type Shader } from "../protocol.js";
+import type { BufferId, Control, Run, Shader } from "../protocol.js";
 
 const { GPUBufferUsage: USAGE } = globals as { GPUBufferUsage: typeof GPUBufferUsage };
 
@@ -23,7 +23,7 @@ interface Plan {
 /** Compiles kernels, and cuts runs into submissions of about TARGET_MS by the rates that it sees. */
 export class Dispatcher {
   readonly #device: GPUDevice;
-  readonly #shared: Int32Array;
+  readonly #control: Control;
   readonly #firstRate: number;
   readonly #pipelines = new Map<string, Promise<GPUComputePipeline>>();
   readonly #rates = new Map<string, number>();
@@ -35,9 +35,9 @@ export class Dispatcher {
   #inFlight: Promise<number> = Promise.resolve(0);
   #onCourse = false;
 
-  constructor(device: GPUDevice, software: boolean, shared: Int32Array) {
+  constructor(device: GPUDevice, software: boolean, control: Control) {
     this.#device = device;
-    this.#shared = shared;
+    this.#control = control;
     this.#firstRate = software ? FIRST_RATES.software : FIRST_RATES.hardware;
     this.#uniforms = device.createBuffer({ size: this.#words.byteLength, usage: USAGE.UNIFORM | USAGE.COPY_DST });
   }
@@ -60,7 +60,7 @@ export class Dispatcher {
     for (const [i, run] of runs.entries()) {
       const key = run.kernel.key;
       for (let first = 0; first < run.groups; ) {
-        if (this.#stopped()) return this.#submit(true);
+        if (this.#control.stopped()) return this.#submit(true);
         const groupMs = run.groupCost / this.#rateOf(key);
         // Even pieces, since a short last one would leave most of the GPU idle.
         const left = run.groups - first;
@@ -68,7 +68,7 @@ export class Dispatcher {
         const full = this.#plan.ms + groups * groupMs > 1.1 * TARGET_MS || this.#dispatches.length === SLOTS;
         if (full && this.#dispatches.length > 0) {
           await this.#submit(false);
-          Atomics.store(this.#shared, SHARED.done, (1e6 * done) / total);
+          this.#control.report(done / total);
           continue;
         }
         this.#add(run, pipelines[i], first, groups, bufferOf);
@@ -80,10 +80,6 @@ export class Dispatcher {
       }
     }
     await this.#submit(true);
-  }
-
-  #stopped(): boolean {
-    return Atomics.load(this.#shared, SHARED.stop) + Atomics.load(this.#shared, SHARED.exiting) > 0;
   }
 
   #rateOf(key: string): number {

@@ -1,6 +1,6 @@
-import { create, globals } from "webgpu";
-import { addonIfBuilt } from "../../addon.js";
-import type { Adapter, BufferId, Command } from "../protocol.js";
+import { globals } from "webgpu";
+import type { Adapter, BufferId, Command, Control } from "../protocol.js";
+import { findAdapter } from "./adapters.js";
 import { BufferPool } from "./buffers.js";
 import { Dispatcher } from "./dispatcher.js";
 
@@ -8,12 +8,6 @@ const { GPUBufferUsage: USAGE, GPUMapMode: MAP } = globals as {
   GPUBufferUsage: typeof GPUBufferUsage;
   GPUMapMode: typeof GPUMapMode;
 };
-
-/** Dawn and the drivers print warnings while they look for adapters, and have no setting to stop that. */
-const silently = addonIfBuilt()?.silently ?? ((work) => work());
-
-/** Collecting this object would crash the process. */
-const dawn = silently(() => create([]));
 
 /** Innermost last: running out of memory also makes what follows invalid, and is the cause worth naming. */
 const ERROR_SCOPES: GPUErrorFilter[] = ["validation", "internal", "out-of-memory"];
@@ -31,30 +25,28 @@ export class Device {
   #fetched: { buffer: GPUBuffer; bytes: Uint8Array } | undefined;
   #lost: string | undefined;
 
-  static async open(shared: Int32Array): Promise<Device> {
-    // Dawn's OpenGL back ends, which end long loops in silence, are not offered at the default feature level.
-    const adapter = await silently(() => dawn.requestAdapter({ powerPreference: "high-performance" }));
-    if (!adapter) throw new Error("no adapter was found");
+  static async open(control: Control): Promise<Device> {
+    const adapter = await findAdapter();
     const { maxBufferSize, maxStorageBufferBindingSize } = adapter.limits;
     const most = Math.min(maxBufferSize, maxStorageBufferBindingSize, MOST_BINDING_BYTES);
     const device = await adapter.requestDevice({ requiredLimits: { maxBufferSize, maxStorageBufferBindingSize } });
     const { description, device: name, isFallbackAdapter: software } = adapter.info;
     const bindingBytes = 2 ** Math.floor(Math.log2(most));
-    return new Device(device, { description: `${name} (${description})`, software, bindingBytes }, shared);
+    return new Device(device, { description: `${name} (${description})`, software, bindingBytes }, control);
   }
 
-  private constructor(device: GPUDevice, adapter: Adapter, shared: Int32Array) {
+  private constructor(device: GPUDevice, adapter: Adapter, control: Control) {
     this.adapter = adapter;
     this.#device = device;
     this.#pool = new BufferPool(device);
-    this.#dispatcher = new Dispatcher(device, adapter.software, shared);
+    this.#dispatcher = new Dispatcher(device, adapter.software, control);
     device.lost.then(({ message }) => {
       this.#lost = `the device was lost (${message.trim()})`;
     });
     for (const scope of ERROR_SCOPES) device.pushErrorScope(scope);
   }
 
-  async obey(command: Exclude<Command, { op: "open" }>): Promise<void> {
+  async obey(command: Exclude<Command, { op: "list" | "open" }>): Promise<void> {
     if (this.#lost) throw new Error(this.#lost);
     if (command.op !== "read") this.#unfetch();
     const { queue } = this.#device;

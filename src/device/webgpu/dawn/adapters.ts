@@ -1,0 +1,34 @@
+// Finds adapters. Dawn's binding for Node (src/dawn/node/binding/GPU.cpp) takes the first one whose name contains its
+// `adapter` flag, and names them all only in the error for a flag that none contains.
+import { create } from "webgpu";
+import { addonIfBuilt } from "../../addon.js";
+import { chooseAdapter, NO_ADAPTER } from "./choice.js";
+
+/** Dawn and the drivers print warnings while they look for adapters, and have no setting to stop that. */
+const silently = addonIfBuilt()?.silently ?? ((work) => work());
+
+/** Collecting one of these would crash the process. */
+const instances: GPU[] = [];
+
+function request(flags: string[]): Promise<GPUAdapter | null> {
+  return silently(() => {
+    const dawn = create(flags);
+    instances.push(dawn);
+    // Dawn's OpenGL back ends, which end long loops in silence, are not offered at the default feature level.
+    return dawn.requestAdapter({ powerPreference: "high-performance" });
+  });
+}
+
+/** The adapters' names, in the order that Dawn prefers them. */
+export async function listAdapters(): Promise<string[]> {
+  const refusal = await request(["adapter=(list them all)"]).then(() => "", String);
+  return [...refusal.matchAll(/^ \* backend: '\w+', name: '(.*)'$/gm)].map(([, name]) => name);
+}
+
+/** The one that `STANCEGRAPH_GPU` asks for, or else the first. */
+export async function findAdapter(): Promise<GPUAdapter> {
+  const wanted = process.env.STANCEGRAPH_GPU?.trim();
+  const adapter = await request(wanted ? [`adapter=${chooseAdapter(wanted, await listAdapters())}`] : []);
+  if (!adapter) throw new Error(NO_ADAPTER);
+  return adapter;
+}
