@@ -17,7 +17,7 @@ export function addEvaluateCommand(program: Command): void {
     .description("score a model, or its predictions, against labelled posts")
     .argument("<file...>", "labelled posts, or - for standard input")
     .option("--model <folder>", "the model to score")
-    .option("--predictions <file>", "rows that predict wrote, joined by id and claim")
+    .option("--predictions <file>", "rows that predict wrote, joined by claim and id, or else text")
     .addOption(new Option("--task <name>", "what to score (default: what was predicted)").choices(TASKS))
     .addOption(claimsOption())
     .addOption(claimOption())

@@ -1,44 +1,48 @@
 import { InputError } from "../base/errors.js";
-import { groupBy } from "../base/lists.js";
-import { quoted } from "../base/wording.js";
-import { duplicateKey } from "../posts/checks.js";
+import { describePost, Join, type JoinRules } from "../posts/join/index.js";
 import type { Post, PredictedPost } from "../posts/types.js";
 import type { Judged } from "./metrics.js";
-import { LABELS, labelOf, probabilityOf, type Task } from "./tasks.js";
+import { LABELS, type Label, labelOf, probabilityOf, type Task } from "./tasks.js";
 
-/** Gives each labelled post its prediction, by id and claim. Repeats are matched in their order. */
-export function joinPredictions(
-  posts: readonly Post[],
-  predictions: readonly PredictedPost[],
-  name: string,
-  task: Task = "stance",
-): Judged[] {
-  const byClaim = [posts, predictions].every((rows) => rows.some(({ claim }) => claim !== undefined));
-  const keyOf = ({ id, claim = "" }: Post): string => (byClaim ? `${duplicateKey(claim)}\n${id}` : String(id));
-  const predicted = groupBy(predictions, keyOf);
+type Options = Pick<JoinRules<PredictedPost>, "names" | "keep" | "onWarning"> & { task: Task };
 
-  return [...groupBy(posts, keyOf)].flatMap(([key, repeats]) => {
-    const [rows, labelled] = [predicted.get(key) ?? [], repeats.filter((post) => labelOf(post, task))];
-    if (labelled.length === 0) return [];
-    // The predictions may have been made for all the posts, or for the labelled ones alone.
-    const matched = rows.length === labelled.length ? labelled : repeats;
-    const fault = (cause: string): InputError => {
-      const [{ id, claim }] = repeats;
-      const post = `post ${quoted(id)}${claim ? ` on ${quoted(claim)}` : ""}`;
-      return new InputError(`${name} has ${cause} for ${post}. Run predict on the file that is being scored.`);
-    };
-    if (rows.length !== matched.length)
-      throw fault(rows.length === 0 ? "no row" : `${rows.length} rows, not ${matched.length},`);
-    return matched.flatMap((post, at) => {
-      const [truth, label] = [labelOf(post, task), labelOf(rows[at], task)];
-      if (!truth) return [];
-      if (!label || !LABELS[task].some((known) => known === label)) throw fault(`no ${task}`);
-      return {
-        claim: post.claim ?? rows[at].claim ?? "",
-        truth,
-        predicted: label,
-        confidence: probabilityOf(rows[at], label),
-      };
+/** Finds the prediction for each labelled post, among rows that stream by. */
+export class PredictionJoin extends Join<PredictedPost> {
+  private readonly posts: readonly Post[];
+  private readonly options: Options;
+
+  constructor(posts: readonly Post[], options: Options) {
+    const { task } = options;
+    super(posts, {
+      ...options,
+      kind: "predictions",
+      isLabelled: (post) => labelOf(post, task) !== undefined,
+      agree: (one, other) => labelOf(one, task) === labelOf(other, task),
     });
+    this.posts = posts;
+    this.options = options;
+  }
+
+  /** Refuses a labelled post that has no prediction, as leaving it out would bias the score. */
+  pairs(): { post: Post; row: PredictedPost }[] {
+    const { names, task } = this.options;
+    return this.matches().flatMap((row, at) => {
+      const post = this.posts[at];
+      if (!labelOf(post, task)) return [];
+      if (row && LABELS[task].some((known) => known === labelOf(row, task))) return { post, row };
+      const cause = row ? `has no ${task} in` : "is not among the predictions in";
+      const wayOut = "Run predict on these posts, and leave their ids and texts unchanged.";
+      throw new InputError(`${names.labels}: ${describePost(post)} ${cause} ${names.rows}. ${wayOut}`);
+    });
+  }
+}
+
+/** Gives each labelled post its prediction. */
+export function joinPredictions(posts: readonly Post[], rows: readonly PredictedPost[], options: Options): Judged[] {
+  const join = new PredictionJoin(posts, options);
+  for (const row of rows) join.see(row);
+  return join.pairs().map(({ post, row }) => {
+    const [truth, predicted] = [post, row].map((one) => labelOf(one, options.task) as Label);
+    return { claim: post.claim ?? row.claim ?? "", truth, predicted, confidence: probabilityOf(row, predicted) };
   });
 }

@@ -6,10 +6,21 @@ import { joinPredictions } from "../evaluation/join.js";
 import { type Evaluation, type Judged, measure } from "../evaluation/metrics.js";
 import { LABELS, type Label, labelOf, probabilityOf, TASKS, type Task } from "../evaluation/tasks.js";
 import { checkConflicts } from "../posts/checks.js";
-import { readPredictions } from "../posts/read.js";
-import type { PredictedPost } from "../posts/types.js";
+import { IdColumns } from "../posts/join/id-columns.js";
+import { readSide, readWithTexts } from "../posts/read.js";
+import type { Post, PredictedPost } from "../posts/types.js";
 import type { RunOptions } from "../systems/system.js";
-import { type InputOptions, labelledPosts, type PostSource, postsOf, reportUnlabelled } from "./input.js";
+import {
+  type InputOptions,
+  isFiles,
+  labelledPosts,
+  nameOf,
+  type PostSource,
+  postsOf,
+  reportUnlabelled,
+  withClaimsRead,
+  withGivenClaim,
+} from "./input.js";
 import { loadModel, type Model } from "./model.js";
 
 export interface EvaluateOptions<T extends Task = Task> extends InputOptions, RunOptions {
@@ -47,21 +58,30 @@ async function judgeModel(source: PostSource, model: Model, options: EvaluateOpt
   });
 }
 
+/** A post without an id has an empty one, as its place says nothing of which prediction is its own. */
+async function truePosts(source: PostSource, options: InputOptions): Promise<Post[]> {
+  if (isFiles(source)) return options.texts ? readWithTexts(source, options.texts, options) : readSide(source, options);
+  return (await postsOf(source, options)).map((post, at) => (source[at].id == null ? { ...post, id: "" } : post));
+}
+
 async function judgePredictions(
   source: PostSource,
   given: readonly PredictedPost[] | string,
   options: EvaluateOptions,
 ): Promise<Judged[]> {
   const { claims, labels, skipBroken, onWarning } = options;
-  const posts = await postsOf(source, options);
+  const ids = new IdColumns(options);
+  const posts = await withGivenClaim((reading) => truePosts(source, ids.reading("labels", reading)), options);
   const [name, rows] =
     typeof given === "string"
-      ? [given, await readPredictions(given, { claims, labels, skipBroken, onWarning })]
+      ? [given, await readSide(given, ids.reading("rows", { claims, labels, skipBroken, onWarning }))]
       : ["The list of predictions", given];
+  const names = { labels: nameOf(source), rows: name };
+  ids.check(names);
   const predicted = TASKS.filter((one) => rows.some((row) => probabilityOf(row, LABELS[one][0]) !== undefined));
   const task = taskFor(options, predicted, name);
   reportUnlabelled(source, posts.length, posts.filter((post) => labelOf(post, task)).length, { ...options, task });
-  return joinPredictions(posts, rows, name, task);
+  return joinPredictions(posts, rows, { names, task, onWarning });
 }
 
 /** Scores a model, or predictions made earlier, against the posts that have a label. */
@@ -72,7 +92,7 @@ export async function evaluate<T extends Task = "stance">(
   checkOptions(options);
   const { model, predictions } = options;
   if (predictions !== undefined && model === undefined)
-    return measure(await judgePredictions(source, predictions, options));
+    return measure(await judgePredictions(source, predictions, await withClaimsRead(options)));
   if (model === undefined || predictions !== undefined) throw new InputError("Give one of --model and --predictions.");
   if (typeof model !== "string") return measure(await judgeModel(source, model, options));
   const loaded = await loadModel(model, options);

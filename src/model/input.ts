@@ -4,17 +4,14 @@ import { quoted } from "../base/wording.js";
 import type { Task } from "../evaluation/tasks.js";
 import { claimsOf } from "../posts/claims.js";
 import { type Files, readPosts } from "../posts/read.js";
-import { type Claim, type Post, type ReadOptions, STANCES } from "../posts/types.js";
+import { type Post, type ReadOptions, STANCES } from "../posts/types.js";
 import type { LabelledPost } from "../systems/system.js";
+import { givenClaims, type InputOptions, watchClaims } from "./given-claims.js";
 
 /** Posts, or the files that hold them. */
 export type PostSource = Files | readonly Post[];
 export type ClaimedPost = Post & { claim: string };
-
-export interface InputOptions extends ReadOptions {
-  /** The claims to score against, whatever claims the posts name. For labelled posts: the claim of those that name none. */
-  claim?: string | readonly string[];
-}
+export type { InputOptions };
 
 export function isFiles(source: PostSource): source is Files {
   return typeof source === "string" || (Array.isArray(source) && typeof source[0] === "string");
@@ -52,39 +49,42 @@ export async function withClaimsRead<T extends ReadOptions>(options: T): Promise
   return options.claims === undefined ? options : { ...options, claims: await claimsOf(options.claims, options) };
 }
 
-/** `claim` and `claims` together, each text once. */
-export async function givenClaims(options: InputOptions): Promise<Claim[]> {
-  const typed = [options.claim ?? []].flat();
-  if (typed.some((claim) => typeof claim !== "string" || claim.trim() === "")) {
-    throw new InputError('A claim is empty. Give its text, as in --claim "Masks protect others".');
-  }
-  const listed = options.claims === undefined ? [] : await claimsOf(options.claims, options);
-  const all = [...typed.map((text) => ({ text })), ...listed];
-  return [...new Map(all.map((claim) => [claim.text, claim])).values()];
+/**
+ * The posts that `read` gives. Those without a claim get the only one that the options give, or else the only one of
+ * `modelClaims`.
+ */
+export async function withGivenClaim(
+  read: (options: InputOptions) => Promise<Post[]>,
+  options: InputOptions,
+  modelClaims: readonly string[] = [],
+): Promise<Post[]> {
+  const withClaims = await withClaimsRead(options);
+  const given = await givenClaims(withClaims);
+  const watch = watchClaims(given, withClaims);
+  const posts = await read(watch.reading);
+  for (const post of posts) watch.see(post);
+  watch.finish();
+  const [only, another] = given.length > 0 ? given.map(({ text }) => text) : modelClaims;
+  return only === undefined || another !== undefined
+    ? posts
+    : posts.map((post) => ({ ...post, claim: post.claim ?? only }));
 }
 
-/**
- * The posts that have the task's label, with that label alone. Those without a claim get the only one that the options give, or else the only one
- * of `modelClaims`.
- */
+/** The posts that have the task's label, with that label alone, and each with a claim. */
 export async function labelledPosts(
   source: PostSource,
   options: InputOptions & { task?: Task },
   modelClaims: readonly string[] = [],
 ): Promise<LabelledPost[]> {
   const { task = "stance" } = options;
-  const withClaims = await withClaimsRead(options);
-  const [posts, given] = [await postsOf(source, withClaims), await givenClaims(withClaims)];
-  const candidates = given.length > 0 ? given.map(({ text }) => text) : modelClaims;
-  const labelled = posts.flatMap(
-    ({ id, text, [task]: label, claim = candidates.length === 1 ? candidates[0] : undefined }) => {
-      if (label === undefined) return [];
-      if (claim) return { id, text, claim, [task]: label };
-      throw new InputError(
-        `${nameOf(source)}: post ${quoted(id)} has a ${task} but no claim. Name the claims' column with --claim-column, or give one --claim.`,
-      );
-    },
-  );
+  const posts = await withGivenClaim((reading) => postsOf(source, reading), options, modelClaims);
+  const labelled = posts.flatMap(({ id, text, claim, [task]: label }) => {
+    if (label === undefined) return [];
+    if (claim) return { id, text, claim, [task]: label };
+    throw new InputError(
+      `${nameOf(source)}: post ${quoted(id)} has a ${task} but no claim. Name the claims' column with --claim-column, or give one --claim.`,
+    );
+  });
   reportUnlabelled(source, posts.length, labelled.length, options);
   return labelled;
 }

@@ -2,7 +2,8 @@ import { InputError } from "../base/errors.js";
 import { quoted } from "../base/wording.js";
 import { withClaim } from "../posts/rows.js";
 import type { Post } from "../posts/types.js";
-import { type ClaimedPost, givenClaims, type InputOptions } from "./input.js";
+import { givenClaims } from "./given-claims.js";
+import type { ClaimedPost, InputOptions } from "./input.js";
 
 /**
  * Which claims each post is scored against. `claim` holds for every post. Otherwise a post keeps the claim that it

@@ -6,9 +6,11 @@ import { quoted } from "../base/wording.js";
 import { duplicateKey } from "../posts/checks.js";
 import { checkOutput, writeRows } from "../posts/output/write.js";
 import { streamPosts } from "../posts/read.js";
+import type { Post } from "../posts/types.js";
 import type { RunOptions, Scorer } from "../systems/system.js";
 import { type AnnotationOptions, emotionDigest, type NamedScorer } from "./annotate.js";
 import { filesRead, postFiles } from "./files-read.js";
+import { givenClaims, watchClaims } from "./given-claims.js";
 import { type ClaimedPost, type InputOptions, isFiles, type PostSource, postsOf, withClaimsRead } from "./input.js";
 import { type Journal, withJournal } from "./journal.js";
 import { claimPairing } from "./pairs.js";
@@ -46,13 +48,22 @@ export async function pairedPosts(
   const options = await withClaimsRead({ ...given, ignoreLabels: true });
   const { onProgress } = options;
   const pairsOf = await claimPairing(options, modelClaims ?? []);
-  const read = async (how: InputOptions) => (isFiles(source) ? streamPosts(source, how) : [await postsOf(source, how)]);
+  // `claim` holds for every post, so only `claims` can meet a post's own.
+  const listed = [options.claim ?? []].flat().length > 0 ? [] : await givenClaims(options);
+  async function* read(how: InputOptions): AsyncGenerator<Post[]> {
+    const { reading, see, finish } = watchClaims(listed, how);
+    for await (const posts of isFiles(source) ? streamPosts(source, reading) : [await postsOf(source, reading)]) {
+      for (const post of posts) see(post);
+      yield posts;
+    }
+    finish();
+  }
 
   // Reading is cheap beside encoding. A first pass gives the time left, and meets a broken row before the long work.
   let total: number | undefined;
   if (onProgress && postFiles(source, options).every((file) => statSync(file, { throwIfNoEntry: false })?.isFile())) {
     total = 0;
-    for await (const posts of await read({ ...options, onWarning: undefined })) {
+    for await (const posts of read({ ...options, onWarning: undefined })) {
       for (const post of posts) {
         const paired = pairsOf(post);
         check?.(paired[0]);
@@ -62,7 +73,7 @@ export async function pairedPosts(
   }
   async function* paired(): AsyncGenerator<ClaimedPost[]> {
     const watch = newClaimWatch(modelClaims, options);
-    for await (const posts of await read(options)) {
+    for await (const posts of read(options)) {
       for (const post of posts) {
         const pairs = pairsOf(post);
         for (const { claim } of pairs) watch(claim);

@@ -19,6 +19,7 @@ export class Layouts {
 
   constructor(source: Source) {
     this.source = source;
+    if (source.options.idColumnIsOptional) this.filled.add("id");
   }
 
   /** `batch` is the rows around it, which tell a row without text from a file without. */
@@ -54,6 +55,10 @@ export class Layouts {
         throw this.source.error(`${listed(found.map((at) => names[at]))} could each hold the ${role}. ${wayOut}.`);
       }
       layout[role] = unread.includes(role) ? -1 : (found[0] ?? -1);
+    }
+    if (layout.id < 0 && options.idColumnIsOptional) {
+      const usual = candidates(names, "id", { ...schema, chosen: { ...schema.chosen, id: undefined } });
+      if (usual.length === 1) layout.id = usual[0];
     }
     if (layout.text < 0 && schema.needsText) {
       const cause = `no text among the columns ${listed(names)}`;

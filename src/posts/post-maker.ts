@@ -81,6 +81,7 @@ export class PostMaker {
       for (const at of layout.others) if (at < cells.length) setColumn(columns, entry.names[at], cells[at]);
       post.columns = columns;
     }
+    this.source.options.onPost?.(post, { column: (role) => entry.names[layout[role]], cell });
     return post;
   }
 

@@ -5,7 +5,9 @@ import { claimsOf } from "./claims.js";
 import { postSchema, type Schema } from "./columns.js";
 import { isRecord } from "./exports/platform.js";
 import { readEntries } from "./formats/index.js";
-import { joinTexts } from "./join.js";
+import { withBareLabels } from "./join/bare-labels.js";
+import { IdColumns } from "./join/id-columns.js";
+import { joinTexts } from "./join/texts.js";
 import { isBlank } from "./layout.js";
 import { PostMaker, type Reading } from "./post-maker.js";
 import { setColumn } from "./rows.js";
@@ -19,10 +21,30 @@ export type Files = string | readonly string[];
 export async function* streamPosts(files: Files, options: ReadOptions = {}): AsyncGenerator<Post[]> {
   checkOptions(options);
   if (options.texts === undefined) return yield* batchesOf(files, options);
-  const { textColumn, skipBroken, dateOrder, onWarning } = options;
-  const labels = await collect(batchesOf(files, options, postSchema({ ...options, textColumn: undefined }, false)));
-  const textOptions = { textColumn, skipBroken, dateOrder, onWarning, ignoreLabels: true, claims: options.claims };
-  yield await joinTexts(labels, batchesOf(options.texts, textOptions), [files].flat().join(", "), onWarning);
+  const posts = await readWithTexts(files, options.texts, options);
+  yield posts.map((post, at) => (post.id === "" ? { ...post, id: String(at + 1) } : post));
+}
+
+/** Labels with their texts. A post that has an id in neither file has an empty one. */
+export async function readWithTexts(files: Files, texts: Files, options: ReadOptions): Promise<Post[]> {
+  const { textColumn, skipBroken, dateOrder, onWarning, claims } = options;
+  const names = { labels: [files].flat().join(", "), rows: [texts].flat().join(", ") };
+  const ids = new IdColumns(options);
+  const reading = ids.reading("labels", { ...options, textColumn: undefined });
+  const labels = await collect(batchesOf(files, reading, postSchema(reading, false)));
+  async function* checked(): AsyncGenerator<Post[]> {
+    yield* batchesOf(
+      texts,
+      ids.reading("rows", { textColumn, skipBroken, dateOrder, onWarning, claims, ignoreLabels: true }),
+    );
+    ids.check(names);
+  }
+  return joinTexts(withBareLabels(labels, names.labels, options), checked(), names, onWarning);
+}
+
+/** One side of a join between true labels and predictions. Its rows need no text. */
+export async function readSide(files: Files, options: ReadOptions): Promise<PredictedPost[]> {
+  return withBareLabels(await collect(streamPredicted(files, options)), [files].flat().join(", "), options);
 }
 
 /** All the files' posts, in input order. */
@@ -90,7 +112,9 @@ function withProbabilities(post: PredictedPost, file: string): PredictedPost {
   const add = (label: string, value: unknown): void => {
     const probability = typeof value === "number" ? value : Number(String(value).replace(",", "."));
     if (!(probability >= 0 && probability <= 1))
-      throw new InputError(`${file}: post ${post.id} has the probability ${quoted(value)}. Give a number from 0 to 1.`);
+      throw new InputError(
+        `${file}: post ${post.id || quoted(post.text)} has the probability ${quoted(value)}. Give a number from 0 to 1.`,
+      );
     post.probabilities ??= {};
     post.probabilities[label] = probability;
   };

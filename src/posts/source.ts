@@ -1,7 +1,7 @@
 import { InputError } from "../base/errors.js";
 import { counted, figure } from "../base/wording.js";
 import type { Schema } from "./columns.js";
-import type { ReadOptions } from "./types.js";
+import type { OwnReadOptions } from "./types.js";
 
 /** A row as a format gives it, before its columns mean anything. Rows of one table share their `names`. */
 export interface Entry {
@@ -20,13 +20,13 @@ export class Source {
   readonly path: string;
   readonly name: string;
   readonly schema: Schema;
-  readonly options: ReadOptions;
+  readonly options: OwnReadOptions;
   /** What the file's places are called. */
   unit: "line" | "row" = "line";
   private skipped = 0;
   private readonly notes = new Map<string, { line: number; message: string; count: number }>();
 
-  constructor(path: string, schema: Schema, options: ReadOptions) {
+  constructor(path: string, schema: Schema, options: OwnReadOptions) {
     this.path = path;
     this.name = path === "-" ? "standard input" : path;
     this.schema = schema;

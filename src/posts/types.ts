@@ -66,4 +66,12 @@ export interface ReadOptions {
   onWarning?: (message: string) => void;
 }
 
+/** What our own callers can ask of the reader. */
+export interface OwnReadOptions extends ReadOptions {
+  /** A file that lacks `idColumn` keeps its usual one. */
+  idColumnIsOptional?: boolean;
+  /** Sees each post as it is made, with the row's columns, and may change it. */
+  onPost?(post: Post, row: { column(role: "id" | "claim"): string | undefined; cell(role: "id"): string }): void;
+}
+
 export type Batches = Iterable<readonly Row[]> | AsyncIterable<readonly Row[]>;

@@ -2,7 +2,7 @@ import { InputError } from "../base/errors.js";
 import type { OnProgress } from "../base/progress.js";
 import { counted } from "../base/wording.js";
 import { type Files, streamPredicted } from "../posts/read.js";
-import type { ReadOptions } from "../posts/types.js";
+import type { PredictedPost, ReadOptions } from "../posts/types.js";
 import type { Predicted } from "./counts.js";
 
 /** Stands in where a file names no claim. */
@@ -12,17 +12,20 @@ export interface InputOptions extends Omit<ReadOptions, "texts" | "ignoreLabels"
   onProgress?: OnProgress;
 }
 
-/** The rows that have a stance, a batch at a time. `onCaution` is told of the others. */
+/** The rows that have a stance, a batch at a time. `onCaution` is told of the others. `see` gets every row as read. */
 export async function* predictionsOf(
   files: Files,
   options: InputOptions,
   onCaution = options.onWarning,
+  see?: (row: PredictedPost) => void,
 ): AsyncGenerator<Predicted[]> {
   let [done, blank] = [0, 0];
   const progress = (total?: number): void => options.onProgress?.({ task: "Reading", unit: "rows", done, total });
   progress();
   for await (const rows of streamPredicted(files, options)) {
-    const predicted = rows.filter((row): row is Predicted => {
+    const predicted = rows.filter((row, at): row is Predicted => {
+      see?.(row);
+      row.id ||= String(done + at + 1);
       row.claim ??= NO_CLAIM;
       return row.stance !== undefined;
     });

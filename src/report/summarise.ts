@@ -3,8 +3,9 @@ import { InputError } from "../base/errors.js";
 import { groupBy, mean, total } from "../base/lists.js";
 import { counted, listed } from "../base/wording.js";
 import { confusionOf } from "../evaluation/scores.js";
+import { IdColumns } from "../posts/join/id-columns.js";
 import type { Files } from "../posts/read.js";
-import { CARRIED } from "./carried-labels.js";
+import type { PredictedPost } from "../posts/types.js";
 import { groupOf, type Labelled, sumOf } from "./counts.js";
 import type { Excerpts } from "./excerpts.js";
 import { type InputOptions, predictionsOf } from "./input.js";
@@ -78,16 +79,18 @@ export async function summarise(files: Files, given: SummaryOptions, taxonomy?: 
     cautions.push(message);
     options.onWarning?.(message);
   };
-  const sampleFile = options.sample === undefined ? undefined : await readLabelFile(options.sample, options);
-  const truthFile = options.truth === undefined ? undefined : await readLabelFile(options.truth, options);
-  const tally = new Tally(paths.join(", "), options.labels, taxonomy);
-  for await (const rows of predictionsOf(files, options, caution)) {
-    for (const row of rows) {
-      tally.add(row);
-      sampleFile?.see(row);
-      truthFile?.see(row);
-    }
-  }
+  const name = paths.join(", ");
+  const ids = new IdColumns(options);
+  const open = (file?: string) => (file === undefined ? undefined : readLabelFile(file, name, ids, options));
+  const sampleFile = await open(options.sample);
+  const truthFile = await open(options.truth);
+  const see = (row: PredictedPost): void => {
+    sampleFile?.see(row);
+    truthFile?.see(row);
+  };
+  const tally = new Tally(name, options.labels, taxonomy);
+  const reading = sampleFile || truthFile ? ids.reading("rows", options) : options;
+  for await (const rows of predictionsOf(files, reading, caution, see)) for (const row of rows) tally.add(row);
   if (taxonomy) checkPlaced(tally, taxonomy, options.onWarning);
 
   const sample = sampleFile?.joined() ?? [];
@@ -107,7 +110,7 @@ export async function summarise(files: Files, given: SummaryOptions, taxonomy?: 
     data: paths.map((path) => (path === "-" ? "standard input" : basename(path))),
     models: options.modelName ? [options.modelName] : [...tally.models],
     sample: options.sample && basename(options.sample),
-    truth: carried ? `the ${CARRIED} column` : labelFile && basename(labelFile),
+    truth: carried ? `the ${tally.carried.column} column` : labelFile && basename(labelFile),
     cautions,
     overall,
     claims: claims.map((counts) => ({ claim: counts.claim, ...groupOf(counts) })),

@@ -55,7 +55,7 @@ describe("joinPredictions", () => {
   const post = (id: string, claim: string, stance?: Stance): Post => ({ id, claim, stance, text: "" });
   const posts = [post("1", "a"), post("1", "a", "accept"), post("1", "b", "reject"), post("1", "a", "none")];
   const join = (...rows: Post[]): string[] =>
-    joinPredictions(posts, rows, "rows")
+    joinPredictions(posts, rows, { names: { labels: "posts", rows: "rows" }, task: "stance" })
       .map((j) => `${j.truth} ${j.predicted}`)
       .sort();
   const labelled = [post("1", "b", "none"), post("1", "a", "accept"), post("1", "a", "reject")];
@@ -67,7 +67,7 @@ describe("joinPredictions", () => {
   });
 
   test("refuses to score with a prediction missing", () => {
-    expect(() => join(...labelled.slice(1))).toThrow(/rows has no row for post "1" on "b"/);
-    expect(() => join(...labelled.slice(0, 2))).toThrow(/1 rows, not 3/);
+    expect(() => join(...labelled.slice(1))).toThrow(/post "1" on "b" is not among the predictions in rows/);
+    expect(() => join(...labelled.slice(0, 2))).toThrow(/1 row, not 3/);
   });
 });

@@ -71,7 +71,10 @@ async function readData(source: PostSource, given: CompareOptions): Promise<Pick
 async function judge({ tests }: Job, { predictions, settings }: RunRecord): Promise<Judged[][]> {
   return Promise.all(
     predictions.map(async (file, at) =>
-      joinPredictions(tests[at].posts, await readPredictions(file), file, settings.task),
+      joinPredictions(tests[at].posts, await readPredictions(file), {
+        names: { labels: tests[at].name, rows: file },
+        task: settings.task,
+      }),
     ),
   );
 }

@@ -1,0 +1,38 @@
+import { isBlank } from "../layout.js";
+import type { Post } from "../types.js";
+
+/** What one side of a join has to be joined by, as far as it has been read. */
+export class Side {
+  readonly name: string;
+  count = 0;
+  hasIds = false;
+  lacksIds = false;
+  hasTexts = false;
+  hasClaims = false;
+  /** Whether the ids only count the posts, as do those that our output gives to posts that came without. */
+  numbered = true;
+  private last = 0;
+
+  constructor(name: string) {
+    this.name = name;
+  }
+
+  add(post: Post): void {
+    const id = idOf(post);
+    this.count++;
+    this.hasIds ||= id !== "";
+    this.lacksIds ||= id === "";
+    this.hasTexts ||= !isBlank(post.text);
+    this.hasClaims ||= post.claim !== undefined;
+    if (!this.numbered) return;
+    // A post has a row for each of its claims.
+    this.numbered = id === String(this.last) || id === String(this.last + 1);
+    this.last = Number(id);
+  }
+}
+
+/** Empty for a post without one. pandas writes 12 as 12.0 in a column that has a blank. */
+export function idOf({ id }: Post): string {
+  const text = String(id ?? "").trim();
+  return text.endsWith(".0") ? text.replace(/^(\d+)\.0$/, "$1") : text;
+}
