@@ -1,8 +1,11 @@
 import { spawnSync } from "node:child_process";
 import { mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import fc from "fast-check";
 import { strFromU8, unzipSync } from "fflate";
 import { expect, test } from "vitest";
 import { checkOutput, type Row, readPredictions, toRow, withClaim, writeRows } from "../../src/posts/index.js";
+import { toGrid } from "../../src/posts/output/grid.js";
+import { collect } from "../../src/posts/read.js";
 import { file, path } from "./support.js";
 
 test.each(["csv", "tsv", "jsonl", "json", "xlsx"])(
@@ -61,6 +64,50 @@ test("an output is refused if it is an input by any name, or cannot be written",
   await expect(checkOutput(path("a.pdf"))).rejects.toThrow(/\.jsonl/);
   await expect(checkOutput(`${input}/b.csv`)).rejects.toThrow(/not a folder/);
   await expect(writeRows(path("long.xlsx"), [[{ id: "1", text: "a".repeat(40_000) }]])).rejects.toThrow(/32,767/);
+});
+
+test("keys that differ by row share a cell, so that a table grows no faster than its rows, and loses nothing", async () => {
+  const shapes = {
+    nested: (at) => ({ user: { name: "ann", likes: { [`u${at}`]: at } } }),
+    deep: (at) => ({ tree: { [`a${at % 40}`]: { [`b${at % 41}`]: at } } }),
+    top: (at) => ({ [`k${at}`]: { n: at } }),
+  };
+  const leaves = (value, name) =>
+    typeof value === "object"
+      ? Object.entries(value).flatMap(([key, inner]) => leaves(inner, name ? `${name}.${key}` : key))
+      : [`${name} ${value}`];
+  const property = fc.asyncProperty(
+    fc.subarray(Object.values(shapes)),
+    fc.integer({ min: 1, max: 1500 }),
+    async (parts, length) => {
+      const rows = Array.from({ length }, (_, at) =>
+        Object.assign({ id: `${at}`, text: "a" }, ...parts.map((part) => part(at))),
+      );
+      const [names, ...table] = await collect(toGrid([rows]));
+      expect(names.length).toBeLessThanOrEqual(501);
+      const found = table.map((cells) =>
+        cells
+          .flatMap((cell, at) =>
+            cell === null
+              ? []
+              : leaves(cell[0] === "{" ? JSON.parse(cell) : cell, names[at].replace("other_columns", "")),
+          )
+          .sort()
+          .join(),
+      );
+      expect(found).toEqual(rows.map((row) => leaves(row, "").sort().join()));
+    },
+  );
+  await fc.assert(property, { seed: 1, numRuns: 12 });
+  const [names] = await collect(toGrid([Array.from({ length: 200 }, (_, at) => shapes.nested(at))]));
+  expect(names).toEqual(["id", "text", "user.name", "user.likes"]);
+});
+
+test("a wide table that is filled keeps its columns, as far as Excel has them", async () => {
+  const wide = (length) => [[{ id: "1", text: "a", n: { ...Array.from({ length }, () => 1) } }]];
+  expect((await collect(toGrid(wide(20_000))))[0]).toHaveLength(20_002);
+  expect(await writeRows(path("wide.xlsx"), wide(16_382))).toBe(1);
+  await expect(writeRows(path("wide.xlsx"), wide(16_383))).rejects.toThrow(/16,384 columns.*\.csv/);
 });
 
 test("a value that a command displaces is kept under another name", () => {

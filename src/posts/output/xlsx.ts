@@ -5,6 +5,7 @@ import type { Batches } from "../types.js";
 import { type Cell, toGrid } from "./grid.js";
 
 const MOST_ROWS = 1_048_576;
+const MOST_COLUMNS = 16_384;
 const LONGEST_CELL = 32_767;
 
 /** What XML cannot hold or would change, which the library would drop, and an underscore that looks like an escape. */
@@ -23,6 +24,7 @@ export async function* encodeXlsx(batches: Batches): AsyncGenerator<Uint8Array> 
   const sheet: Cell[][] = [];
   for await (const rows of toGrid(batches)) {
     for (const cells of rows) {
+      if (cells.length > MOST_COLUMNS) throw beyondExcel(`There are over ${figure(MOST_COLUMNS)} columns`);
       if (cells.some((cell) => typeof cell === "string" && cell.length > LONGEST_CELL)) {
         throw beyondExcel(
           `The row with the id ${quoted(cells[0])} has a cell of over ${figure(LONGEST_CELL)} characters`,
