@@ -2,10 +2,10 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import { FORMATS, STANCES, type Stance } from "../posts/types.js";
 import { repeatable } from "./tasks.js";
 
-function parseLabels(text: string): Record<string, Stance> {
+function parseLabels(text: string): Record<string, Stance | "unlabelled"> {
   const pairs = text.split(",").map((pair) => {
     const [label, meaning] = pair.split("=").map((part) => part.trim());
-    const stance = STANCES.find((name) => name === meaning?.toLowerCase());
+    const stance = [...STANCES, "unlabelled" as const].find((name) => name === meaning?.toLowerCase());
     if (!label || !stance) throw new InvalidArgumentError("Write it like this: 0=none,1=accept,2=reject");
     return [label, stance] as const;
   });

@@ -13,7 +13,7 @@ const YEAR_LAST = /^(?:[a-z]+,? )?(\d\d?)([-/.])(\d\d?)\2\d\d/i;
 /** A time of day and its zone, wherever they stand: X puts the year after them. */
 const CLOCK =
   /T?(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)?\s*(?:([ap])\.?m\b\.?)?\s*(?:(?:UTC|GMT)?([+-]\d\d?)(?::?(\d\d))?(?: \(.*\)|\[.*\]| [A-Z]{3,4}\b)?|[([]?(?![a-z]+\.? \d\d?\b)([a-z][\w/]*)[)\]]?)?/i;
-const IN_UTC = /^\d{4}-(0[1-9]|1[0-2])-(0[1-9]|1\d|2[0-8])T([01]\d|2[0-3]):[0-5]\d:[0-5]\d\.\d{3}Z$/;
+const IN_UTC = /^[1-9]\d{3}-(0[1-9]|1[0-2])-(0[1-9]|1\d|2[0-8])T([01]\d|2[0-3]):[0-5]\d:[0-5]\d\.\d{3}Z$/;
 
 /** Hours from UTC. Luxon knows zones by place, and of their short names few. IST is left out, as three zones share it. */
 // biome-ignore format: a table
@@ -67,6 +67,11 @@ export class DateReader {
     const clock = CLOCK.exec(text);
     const day = this.day(clock ? text.replace(clock[0], " ").trim() : text);
     return (day && (clock ? withClock(day, clock) : day.toISODate())) ?? undefined;
+  }
+
+  /** Whether the date went unread only because it could be two. */
+  needsOrder(text: string): boolean {
+    return YEAR_LAST.test(text) && this.orderOf(text) === undefined;
   }
 
   private day(text: string): DateTime | undefined {

@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import { checkOptions, checkPath } from "../base/arguments.js";
 import { InputError } from "../base/errors.js";
 import { quoted } from "../base/wording.js";
@@ -5,6 +6,7 @@ import { claimsOf } from "./claims.js";
 import { postSchema, type Schema } from "./columns.js";
 import { isRecord } from "./exports/platform.js";
 import { readEntries } from "./formats/index.js";
+import { notesBeside } from "./formats/x-archive.js";
 import { withBareLabels } from "./join/bare-labels.js";
 import { IdColumns } from "./join/id-columns.js";
 import { joinTexts } from "./join/texts.js";
@@ -89,7 +91,9 @@ export async function* batchesOf(
     rows: 0,
   };
   for (const path of paths) checkPath("each file", path);
-  for (const path of paths) {
+  // X's long posts are read with the file that has their beginnings, and not again.
+  const notes = new Set(paths.map(notesBeside));
+  for (const path of paths.filter((one) => !notes.has(resolve(one)))) {
     const source = new Source(path, schema, options);
     const maker = new PostMaker(source, reading);
     let empty = true;

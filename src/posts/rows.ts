@@ -10,6 +10,10 @@ export function setColumn(row: Row, name: string, value: unknown): void {
   else row[name] = value;
 }
 
+export function without(record: Row, unwanted: (name: string) => boolean): Row {
+  return Object.fromEntries(Object.entries(record).filter(([name]) => !unwanted(name)));
+}
+
 /**
  * A post as a row to write: id, claim and text, what a command has `added`, then the post's labels, date and other
  * columns. A value whose name is taken, in any case, is kept as `input_<name>`.

@@ -23,6 +23,8 @@ export class Source {
   readonly options: OwnReadOptions;
   /** What the file's places are called. */
   unit: "line" | "row" = "line";
+  /** In a labelling tool's export, the question whose answers have shown it to ask for the stance. */
+  stanceQuestion?: string;
   private skipped = 0;
   private readonly notes = new Map<string, { line: number; message: string; count: number }>();
 

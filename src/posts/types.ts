@@ -54,7 +54,7 @@ export interface ReadOptions {
   /** How to read a date such as 01/02/2024. */
   dateOrder?: "dmy" | "mdy";
   /** What the file's own labels mean, such as `{ 0: "none", 1: "accept", 2: "reject" }`. */
-  labels?: Readonly<Record<string, Stance>>;
+  labels?: Readonly<Record<string, Stance | "unlabelled">>;
   /** Leaves stance and premise among the other columns, unread and unchecked. */
   ignoreLabels?: boolean;
   /** The claims, or their file, for posts that name their claim by id. */

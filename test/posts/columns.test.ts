@@ -32,6 +32,40 @@ describe("columns and labels", () => {
     });
   });
 
+  test("NA is a blank only where it cannot be the label for No Stance", async () => {
+    const stances = async (labels: string, options = {}) => {
+      const { posts } = await read("a.csv", `text,label\n${labels.replace(/(\S+) ?/g, "Words,$1\n")}`, options);
+      return posts.map((post) => post.stance);
+    };
+    await expect(stances("na pos", { labels: { pos: "accept" } })).rejects.toThrow(
+      /line 2: .* na=none or na=unlabelled/,
+    );
+    await expect(stances("agree disagree N/A")).rejects.toThrow(/line 4: .* --labels/);
+    expect(await stances("na agree", { labels: { na: "none" } })).toEqual(["none", "accept"]);
+    expect(await stances("na agree", { labels: { na: "unlabelled" } })).toEqual([undefined, "accept"]);
+    expect(await stances("na neutral")).toEqual([undefined, "none"]);
+  });
+
+  test("numbered targets give a row each, but numbered stances alone are votes", async () => {
+    const first = { text: "Words", claim: "masks", stance: "accept" };
+    expect((await read("a.csv", "Tweet,Target 1,Stance 1\nWords,masks,支持\n")).posts).toMatchObject([first]);
+    const two = await read("a.csv", "Tweet,Target 1,Stance 1,Target 2,Stance 2\nWords,masks,FAVOR,jabs,AGAINST\n");
+    expect(two.posts).toMatchObject([first, { text: "Words", claim: "jabs", stance: "reject" }]);
+    expect((await read("a.csv", "text,stance1,stance2\nWords,FAVOR,NONE\n")).posts[0].stance).toBeUndefined();
+  });
+
+  test("paths through one list stay in step, and through two are refused", async () => {
+    const answers = [{ on: "masks", says: ["pro"] }, { note: "none given" }, { on: "jabs", says: ["con"] }];
+    const content = jsonLines({ id: 7, text: "Words", answers, tags: [{ name: "a" }, { name: "b" }] });
+    const pairs = async (claimColumn: string, stanceColumn: string) =>
+      (await read("a.jsonl", content, { claimColumn, stanceColumn })).posts.map(
+        (post) => `${post.id} ${post.claim} ${post.stance}`,
+      );
+    expect(await pairs("answers.on", "answers.says")).toEqual(["7 masks accept", "7 jabs reject"]);
+    expect(await pairs("answers[2].on", "answers.2.says.0")).toEqual(["7 jabs reject"]);
+    await expect(pairs("tags.name", "answers.says")).rejects.toThrow(/line 1: .* two lists/);
+  });
+
   test("rounded ids earn a warning and stay as they are", async () => {
     const { posts, warnings } = await read("a.tsv", "id\ttext\n1,47381E+18\tOne\n");
     expect(posts[0].id).toBe("1,47381E+18");

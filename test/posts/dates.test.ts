@@ -65,3 +65,9 @@ test("a date that could be two follows the file's other dates, or waits for the 
   expect((await read("a.csv", `${content}Two,04/13/2021\n`)).posts[0].date).toBe("2021-04-03");
   expect((await read("a.csv", `${content}Two,04/13/2021\nThree,13/04/2021\n`)).posts[0].date).toBeUndefined();
 });
+
+test("what is no date earns a warning, and is not written as one", async () => {
+  const { posts, warnings } = await read("a.csv", 'text,date\nOne,"Feb 30, 2024"\n');
+  expect(posts).toEqual([{ id: "1", text: "One", columns: { input_date: "Feb 30, 2024" } }]);
+  expect(warnings).toMatch(/line 2: .* not a clear date/);
+});

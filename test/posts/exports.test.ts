@@ -1,5 +1,7 @@
+import { writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { jsonLines, read } from "./support.js";
+import { readPosts } from "../../src/posts/index.js";
+import { jsonLines, path, read } from "./support.js";
 
 const ID = "1380242611781386245";
 const DATE = "2021-03-04T05:06:07.000Z";
@@ -16,6 +18,19 @@ const skeet = { uri: URI, author: { handle: "bo" }, record: { text: "Masks work"
 const toot = { id: "7", created_at: DATE, account: { acct: "bo" } };
 const listing = (kind: string, data: object) => ({ kind: "Listing", data: { children: [{ kind, data }] } });
 const onReddit = { subreddit: "health", created_utc: 1614834367 };
+const message = { id: 3, type: "message", date: "2021-03-04T06:06:07", date_unixtime: "1614834367", from: "bo" };
+const chat = (id: number, text: unknown) => ({
+  name: "Town",
+  type: "public_channel",
+  id,
+  messages: [{ ...message, text }],
+});
+const comment = (id: string, text: object) => ({
+  id,
+  snippet: { ...text, authorDisplayName: "bo", publishedAt: DATE },
+});
+const activity = { type: "Create", actor: "bo", published: DATE };
+const PLAIN = { id: "7", text: "Masks work", date: DATE, columns: { author: "bo" } };
 
 const EXPORTS: [string, unknown, object[]][] = [
   [
@@ -87,6 +102,101 @@ const EXPORTS: [string, unknown, object[]][] = [
     ],
   ],
   [
+    "X's present field names",
+    {
+      data: [
+        { ...v2, referenced_posts: [{ type: "retweeted", id: "5" }] },
+        { id: "6", text: "Ma…", note_post: { text: "Masks" } },
+      ],
+      includes: {
+        posts: [{ id: "5", text: "Masks…", note_post: { text: FULL } }],
+        users: [{ id: "9", username: "bo" }],
+      },
+    },
+    [RETWEET, { text: "Masks" }],
+  ],
+  [
+    "a Telegram chat",
+    chat(1, ["I am ", { type: "bold", text: "not" }, " for it"]),
+    [{ ...PLAIN, id: "3", text: "I am not for it" }],
+  ],
+  [
+    "a Telegram account",
+    {
+      contacts: { list: [{ first_name: "Ann" }] },
+      chats: { list: [chat(1, "One")] },
+      left_chats: { list: [chat(2, "Two")] },
+    },
+    [
+      { id: "1/3", text: "One", columns: { chat: "Town" } },
+      { id: "2/3", text: "Two" },
+    ],
+  ],
+  [
+    "yt-dlp",
+    {
+      id: "v",
+      title: "Council",
+      timestamp: 1,
+      formats: [{}],
+      comments: [{ id: "7", text: "Masks work", timestamp: 1614834367, author: "bo" }],
+    },
+    [PLAIN],
+  ],
+  [
+    "YouTube's API",
+    {
+      kind: "youtube#commentThreadListResponse",
+      items: [
+        {
+          id: "7",
+          snippet: { topLevelComment: comment("7", { textOriginal: "Masks work", textDisplay: "<b>Masks</b> work" }) },
+          replies: { comments: [comment("7.1", { textDisplay: "They don&#39;t<br>Sorry" })] },
+        },
+      ],
+    },
+    [PLAIN, { id: "7.1", text: "They don't\nSorry" }],
+  ],
+  [
+    "Mastodon's archive",
+    {
+      id: "outbox.json",
+      type: "OrderedCollection",
+      orderedItems: [{ ...activity, object: { id: "7", summary: null, content: "<p>Masks work</p>" } }],
+    },
+    [PLAIN],
+  ],
+  [
+    "Zeeschuimer's TikTok and Instagram",
+    [
+      {
+        source_platform: "tiktok.com",
+        data: { id: "7", desc: "Masks work", createTime: 1614834367, author: { uniqueId: "bo" } },
+      },
+      {
+        source_platform: "tiktok-comments",
+        data: { cid: "7", text: "Masks work", create_time: 1614834367, user: { unique_id: "bo" } },
+      },
+      {
+        source_platform: "instagram.com",
+        data: {
+          __typename: "XDTMediaDict",
+          id: "7",
+          caption: { text: "Masks work" },
+          taken_at: 1614834367,
+          user: { username: "bo" },
+        },
+      },
+    ],
+    [PLAIN, PLAIN, PLAIN],
+  ],
+  ["a post with a list of its own", { text: "hello", items: [{ text: "poll option" }] }, [{ text: "hello" }]],
+  [
+    "a message with a list of its own",
+    { message: "Vote now", items: [{ text: "poll option" }] },
+    [{ text: "Vote now" }],
+  ],
+  [
     "a page with a message of its own",
     { message: "ok", data: [{ id: 4, body: "Masks work" }] },
     [{ text: "Masks work" }],
@@ -123,4 +233,62 @@ test.each([
 ])("a broken item in %s has a line, and spoils no other", async (name, content) => {
   await expect(read(name, content)).rejects.toThrow(/line 2: .*--skip-broken/);
   expect((await read(name, content, { skipBroken: true })).texts).toEqual(["One", "Three"]);
+});
+
+test("X's archive gives its posts, and the long ones whole where their file is beside it", async () => {
+  const script = (name: string, items: object[]) => `window.YTD.${name}.part0 = ${JSON.stringify(items, null, 2)}`;
+  const tweet = (id: string, text: string) => ({ tweet: { id_str: id, full_text: text, created_at: X_DATE } });
+  const tweets = script("tweets", [tweet("1", FULL), tweet("2", "@ann Some say that jabs… https://t.co/a")]);
+  const alone = await read("archive.js", tweets);
+  expect(alone.posts).toMatchObject([{ id: "1", text: "Masks & jabs work", date: DATE }, { id: "2" }]);
+  expect(alone.warnings).toMatch(/line 9: .* cut the text short/);
+
+  const note = { noteTweetId: "8", createdAt: DATE, core: { text: "Some say that jabs harm. They are wrong." } };
+  writeFileSync(path("tweets.js"), tweets);
+  writeFileSync(path("note-tweet.js"), script("note_tweet", [{ noteTweet: note }]));
+  for (const files of [[path("tweets.js")], [path("note-tweet.js"), path("tweets.js")]]) {
+    expect(await readPosts(files)).toMatchObject([
+      { text: "Masks & jabs work" },
+      { id: "2", text: `@ann ${note.core.text}` },
+    ]);
+  }
+});
+
+test.each([
+  [
+    "reddit.jsonl",
+    jsonLines(
+      ...[{ body: "[deleted]" }, { title: "Hm", selftext: "[removed]" }, { body: "Kept" }].map((row) => ({
+        ...onReddit,
+        ...row,
+      })),
+    ),
+  ],
+  ["reddit.csv", "id,body\na,[deleted]\nb,[ Removed by Reddit ]\nc,Kept\n"],
+  [
+    "telegram.jsonl",
+    jsonLines(...[1, 2].map((id) => ({ id, type: "service", action: "pin_message", text: "" })), {
+      ...message,
+      text: "Kept",
+    }),
+  ],
+  [
+    "outbox.jsonl",
+    jsonLines(
+      ...["https://a.org/1", "https://a.org/2", { content: "Kept" }].map((object) => ({ ...activity, object })),
+    ),
+  ],
+])("what has no text of its author's in %s is left out and counted", async (name, content) => {
+  expect(await read(name, content)).toMatchObject({
+    texts: ["Kept"],
+    warnings: expect.stringMatching(/and 1 more: .* left out/),
+  });
+});
+
+test("cut texts are counted, but not an author's own ellipsis", async () => {
+  const rows = [{ text: "Well…" }, { text: CUT }, { text: "Masks are…", truncated: true }].map((row) => ({
+    id_str: "1",
+    ...row,
+  }));
+  expect((await read("a.jsonl", jsonLines(...rows))).warnings).toMatch(/line 2 and 1 more: .* cut the text short/);
 });

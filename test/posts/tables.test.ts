@@ -45,6 +45,11 @@ describe("tables", () => {
     await expect(read("a.csv", 'id,text\n"1","say "no" to it"\n')).rejects.toThrow(/line 2: a quote/);
   });
 
+  test("keep a tab and a line break in a quoted cell", async () => {
+    const { texts } = await read("a.tsv", 'id\ttext\n1\t"first line\nsee\tthis"\n2\tplain\n');
+    expect(texts).toEqual(["first line\nsee\tthis", "plain"]);
+  });
+
   test("keep an apostrophe that is not our own guard", async () => {
     expect((await read("a.csv", "id,text\n1,'@ann said so'\n")).texts).toEqual(["'@ann said so'"]);
   });

@@ -1,101 +1,100 @@
 import { quoted } from "../../base/wording.js";
-import { candidates, type Schema } from "../columns.js";
+import { labelledRows, namesToolColumn } from "../labelling/index.js";
 import { LIMITS, TOO_DEEP } from "../limits.js";
-import { BrokenRow, type Source } from "../source.js";
+import { BrokenRow, type Entry, type Source } from "../source.js";
 import type { Row } from "../types.js";
 import { bluesky, jetstream } from "./bluesky.js";
-import { mastodon } from "./mastodon.js";
-import { dig, isRecord, type Platform, type Unpacked } from "./platform.js";
+import { namesSecondClaim, oneClaimEach } from "./claim-rows.js";
+import { container } from "./container.js";
+import { mastodon, outbox } from "./mastodon.js";
+import { branchesOf } from "./paths.js";
+import { isRecord, type Platform, type Unpacked } from "./platform.js";
 import { reddit } from "./reddit.js";
-import { xV1, xV2, xV2Page, xWeb } from "./x.js";
+import { telegram } from "./telegram.js";
+import { xArchive, xV1, xV2, xV2Page, xWeb } from "./x.js";
+import { youTubeApi, ytDlp } from "./youtube.js";
+import { zeeschuimer } from "./zeeschuimer.js";
 
-const PLATFORMS: readonly Platform[] = [xV1, xV2, xV2Page, xWeb, bluesky, jetstream, mastodon, reddit];
-const LIST_KEYS = ["data", "posts", "tweets", "statuses", "feed", "items", "results", "rows", "records", "claims"];
+// biome-ignore format: a list
+const PLATFORMS: readonly Platform[] = [
+  xV1, xV2, xV2Page, xArchive, zeeschuimer, xWeb, bluesky, jetstream, mastodon, outbox, reddit, telegram, ytDlp, youTubeApi,
+];
 
 export interface Exported {
   rows: Row[];
-  /** What was there besides posts. */
+  /** Sentences on what was left out or left unlabelled, one each time. */
   notices: string[];
 }
 
-/** The rows in a JSON value: a row as it is, a platform's post, or a list, page or thread of them. */
-export function rowsOf(value: unknown, { schema }: Source): Exported {
+/** The rows in a JSON value: a row as it is, a platform's post, a labelled item, or a list, page or thread of them. */
+export function rowsOf(value: unknown, source: Source): Exported {
   const exported: Exported = { rows: [], notices: [] };
-  const visit = (item: unknown, depth: number): void => {
+  const paths = Object.values(source.schema.chosen).filter(
+    (name): name is string => name !== undefined && /[.[]/.test(name),
+  );
+
+  /** `nested` is what the paths have led to so far. It stays with the row, whatever is unwrapped on the way. */
+  const take = (found: Unpacked, depth: number, nested?: Row): void => {
+    if ("items" in found) for (const inner of found.items) visit(inner, depth + 1, nested);
+    else if ("notice" in found) exported.notices.push(`${found.notice} is not a post, and is left out.`);
+    else {
+      if ("remark" in found && found.remark) exported.notices.push(found.remark);
+      for (const row of "post" in found ? [found.post] : found.rows) {
+        for (const one of oneClaimEach(nested ? { ...row, ...nested } : row, source.schema)) exported.rows.push(one);
+      }
+    }
+  };
+  const visit = (item: unknown, depth: number, nested?: Row): void => {
     if (depth > LIMITS.jsonDepth) throw new BrokenRow(TOO_DEEP);
-    const found = unpack(item, schema);
-    if ("notice" in found) exported.notices.push(found.notice);
-    else if ("items" in found) for (const inner of found.items) visit(inner, depth + 1);
-    else exported.rows.push(...oneClaimEach(found.post));
+    if (paths.length === 0 || !isRecord(item)) take(unpack(item, source), depth, nested);
+    else {
+      for (const { value, found } of branchesOf(item, paths)) {
+        take(unpack({ ...(value as Row), ...found }, source), depth, { ...nested, ...found });
+      }
+    }
   };
   visit(value, 0);
   return exported;
 }
 
-function unpack(value: unknown, schema: Schema): Unpacked {
+export function addEntries(entries: Entry[], { rows, notices }: Exported, line: number, source: Source): void {
+  for (const row of rows) entries.push({ line, names: Object.keys(row), cells: Object.values(row) });
+  for (const notice of notices) source.note(notice, line, () => notice);
+}
+
+/** A table's rows as they are, unless its columns are a labelling tool's or hold several claims. */
+export async function* unpackTable(batches: AsyncIterable<Entry[]>, source: Source): AsyncGenerator<Entry[]> {
+  for await (const batch of batches) {
+    if (!batch[0]?.names.some((name) => namesToolColumn(name) || namesSecondClaim(name))) {
+      yield batch;
+      continue;
+    }
+    const entries: Entry[] = [];
+    for (const { names, cells, line } of batch) {
+      const row = Object.fromEntries(names.map((name, at) => [name, cells[at]]));
+      const { rows, remark } = labelledRows(row, source) ?? { rows: [row] };
+      const each = rows.flatMap((one) => oneClaimEach(one, source.schema));
+      addEntries(entries, { rows: each, notices: remark ? [remark] : [] }, line, source);
+    }
+    yield entries;
+  }
+}
+
+function unpack(value: unknown, source: Source): Unpacked {
+  const { schema } = source;
+  const { text = "text" } = schema.chosen;
   if (Array.isArray(value)) {
     if (!value.some((item) => typeof item === "string")) return { items: value };
     throw new BrokenRow(`the row ${quoted(value)} is a list, whose values have no names`);
   }
-  if (typeof value === "string") return { post: { [schema.chosen.text ?? "text"]: value } };
+  if (typeof value === "string") return { post: { [text]: value } };
   if (!isRecord(value)) throw new BrokenRow(`${quoted(value)} stands where a row should`);
-  const row = withChosenPaths(value, schema);
-  const { text = "text" } = schema.chosen;
-  if (text !== "text" && typeof row[text] === "string") return { post: row };
+  const labelled = labelledRows(value, source);
+  if (labelled) return labelled;
+  if (text !== "text" && typeof value[text] === "string") return { post: value };
   for (const platform of PLATFORMS) {
-    const found = platform(row);
+    const found = platform(value);
     if (found) return found;
   }
-  // A page may have a "message" of its own beside its posts.
-  const isPage =
-    row.id === undefined && LIST_KEYS.some((key) => Array.isArray(row[key]) && holdsText(row[key][0], schema));
-  return (isPage || !(holdsText(row, schema) || row.misinfo) ? container(row, schema) : undefined) ?? { post: row };
-}
-
-function holdsText(row: unknown, schema: Schema): boolean {
-  if (!isRecord(row)) return false;
-  if (typeof row[schema.chosen.text ?? "text"] === "string") return true;
-  const plain = Object.keys(row).filter((name) => typeof row[name] === "string" || row[name] === null);
-  return candidates(plain, "text", schema).length > 0;
-}
-
-/** Lets an option name a nested field, as `user.bio`. */
-function withChosenPaths(row: Row, schema: Schema): Row {
-  let result = row;
-  for (const name of Object.values(schema.chosen)) {
-    const value = name?.includes(".") ? dig(row, ...name.split(".")) : undefined;
-    if (name && value !== undefined) result = { ...result, [name]: value };
-  }
-  return result;
-}
-
-/** An object without text of its own that holds the rows: in a list, by id, or by column as pandas writes them. */
-function container(record: Row, schema: Schema): Unpacked | undefined {
-  const entries = Object.entries(record);
-  const lists = entries.filter(([, value]) => Array.isArray(value));
-  const list = lists.find(([key]) => LIST_KEYS.includes(key)) ?? (lists.length === 1 ? lists[0] : undefined);
-  if (list && (LIST_KEYS.includes(list[0]) || holdsText((list[1] as unknown[])[0], schema))) {
-    const items = list[1] as unknown[];
-    return { items: items.map((item) => (typeof item === "string" ? { text: item } : item)) };
-  }
-  const wrapped = record.data ?? record.tweet;
-  if (holdsText(wrapped, schema)) return { items: [wrapped] };
-  if (entries.length === 0) return undefined;
-  if (
-    entries.every(([, value]) => holdsText(value, schema) || (schema.noun === "claim" && typeof value === "string"))
-  ) {
-    return { items: entries.map(([id, value]) => (isRecord(value) ? { id, ...value } : { id, text: value })) };
-  }
-  const [text] = candidates(Object.keys(record), "text", schema);
-  if (text === undefined || !entries.every(([, column]) => isRecord(column))) return undefined;
-  const rowAt = (key: string): Row => Object.fromEntries(entries.map(([name, column]) => [name, dig(column, key)]));
-  return { items: Object.keys(entries[text][1] as Row).map(rowAt) };
-}
-
-/** CoVaxLies gives a post all its labels at once, by claim id. */
-function oneClaimEach(row: Row): Row[] {
-  if (!isRecord(row.misinfo)) return [row];
-  const { misinfo, ...rest } = row;
-  const rows = Object.entries(misinfo).map(([id, stance]) => ({ ...rest, claim_id: id, stance }));
-  return rows.length > 0 ? rows : [rest];
+  return container(value, schema) ?? { post: value };
 }

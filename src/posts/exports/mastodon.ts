@@ -1,32 +1,32 @@
-import { createRequire } from "node:module";
-import { dig, isRecord, type Platform, post, textAt } from "./platform.js";
+import { htmlToText } from "./html.js";
+import { DELETED, dig, isRecord, type Platform, post, textAt } from "./platform.js";
 
-const BLOCKS = new Set(["p", "blockquote", "pre", "li", "div", "h1", "h2", "h3", "h4"]);
-
-let htmlparser2: typeof import("htmlparser2") | undefined;
-
-/** A link keeps its whole address, and a mention or hashtag its sign, since Mastodon has those as the link's text. */
-function htmlToText(html: string): string {
-  // Required, not imported: only Mastodon's files should wait for it to load.
-  htmlparser2 ??= createRequire(import.meta.url)("htmlparser2") as typeof import("htmlparser2");
-  let text = "";
-  new htmlparser2.Parser({
-    ontext: (part) => {
-      text += part;
-    },
-    onclosetag: (tag) => {
-      if (tag === "br") text += "\n";
-      else if (BLOCKS.has(tag)) text += "\n\n";
-    },
-  }).end(html);
-  return text.replace(/\n{3,}/g, "\n\n").trim();
+/** A content warning stands above the text that it hides. */
+function shownText(warning: string | undefined, html = ""): string {
+  return [warning, htmlToText(html)].filter(Boolean).join("\n\n");
 }
 
-/** A status. A boost has its original's text, and a content warning stands above the text that it hides. */
+/** A status. A boost has its original's text. */
 export const mastodon: Platform = (status) => {
   if (typeof status.content !== "string" || !isRecord(status.account)) return undefined;
   const shown = isRecord(status.reblog) ? status.reblog : status;
-  const text = [textAt(shown, "spoiler_text"), htmlToText(textAt(shown, "content") ?? "")].filter(Boolean).join("\n\n");
+  const text = shownText(textAt(shown, "spoiler_text"), textAt(shown, "content"));
   const essentials = { id: status.id, text, date: status.created_at, author: dig(status, "account", "acct") };
   return post(essentials, status, ["content", "spoiler_text", "created_at"]);
+};
+
+/** The `outbox.json` of an account's archive, which is ActivityPub. */
+export const outbox: Platform = (record) => {
+  if (Array.isArray(record.orderedItems) && /^OrderedCollection/.test(String(record.type))) {
+    return { items: record.orderedItems.map((item) => (isRecord(item) ? item : { actor: "", object: item })) };
+  }
+  const { actor, object } = record;
+  if (typeof actor !== "string" || object === undefined || record.text !== undefined) return undefined;
+  if (record.type === "Delete" || dig(object, "type") === "Tombstone") return DELETED;
+  if (!isRecord(object) || typeof object.content !== "string") {
+    return /^https?:/.test(String(object)) ? { notice: "a boost or a like that has only an address" } : undefined;
+  }
+  const text = shownText(textAt(object, "summary"), object.content);
+  const essentials = { id: object.id, text, date: record.published ?? object.published, author: actor };
+  return post(essentials, { ...record, ...object }, ["content", "summary", "published", "actor", "attributedTo"]);
 };

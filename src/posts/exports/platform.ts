@@ -1,13 +1,18 @@
+import { DELETED_POST } from "../damaged.js";
 import { setColumn } from "../rows.js";
 import type { Row } from "../types.js";
 
 /** What a platform makes of a JSON object. */
 export type Unpacked =
   | { post: Row }
+  /** Any number of posts, and a sentence on them for the user. */
+  | { rows: Row[]; remark?: string }
   /** More values to look into. */
   | { items: unknown[] }
   /** What the object is instead of a post, as in "a deletion notice". */
   | { notice: string };
+
+export const DELETED: Unpacked = { rows: [], remark: DELETED_POST };
 
 /** Gives undefined for an object that is not the platform's. */
 export type Platform = (record: Row) => Unpacked | undefined;
@@ -30,7 +35,7 @@ export function records(value: unknown): Row[] {
   return Array.isArray(value) ? value.filter(isRecord) : [];
 }
 
-interface Essentials {
+export interface Essentials {
   id: unknown;
   text: string;
   date: unknown;

@@ -1,4 +1,5 @@
-import { isRecord, type Platform, post, records, textAt, unescaped } from "./platform.js";
+import { isDeleted } from "../damaged.js";
+import { DELETED, isRecord, type Platform, post, records, textAt, unescaped } from "./platform.js";
 
 const REPLACED = ["title", "selftext", "selftext_html", "body", "body_html", "created_utc"];
 /** The API's hundred other fields are about flair, awards and moderation. */
@@ -28,6 +29,7 @@ export const reddit: Platform = (record) => {
   if (!("subreddit" in record) || record.text !== undefined) return undefined;
   const parts = ["title", "selftext", "body"].map((field) => textAt(record, field));
   if (parts.slice(1).every((part) => part === undefined)) return undefined;
+  if (parts.some((part) => part !== undefined && isDeleted(part))) return DELETED;
   const text = unescaped(parts.filter(Boolean).join("\n\n"));
   return post({ id: record.id, text, date: record.created_utc, author: record.author }, record, REPLACED);
 };

@@ -1,8 +1,11 @@
 import type { Row } from "../types.js";
-import { dig, isRecord, type Platform, post, records, textAt, type Unpacked, unescaped } from "./platform.js";
+import { DELETED, dig, isRecord, type Platform, post, records, textAt, type Unpacked, unescaped } from "./platform.js";
 
 const REPLACED = ["id_str", "full_text", "created_at"];
-const V2_FIELDS = ["referenced_tweets", "note_tweet", "public_metrics", "edit_history_tweet_ids", "__twarc"];
+/** Version 2 now says "post" where it said "tweet". Files have either. */
+const V2_FIELDS = ["tweet", "post"]
+  .flatMap((noun) => [`referenced_${noun}s`, `note_${noun}`, `edit_history_${noun}_ids`])
+  .concat("public_metrics", "__twarc");
 const STREAM_NOTICES = ["delete", "limit", "scrub_geo", "status_withheld", "user_withheld", "disconnect", "warning"];
 
 /** A retweet's own text is cut short. This keeps its "RT @name: " and takes the rest from the original. */
@@ -26,12 +29,13 @@ export const xV1: Platform = (record) => {
   if (record.id_str === undefined && !record.retweeted_status && !record.extended_tweet) return undefined;
   const own = v1Text(record);
   if (own === undefined) return undefined;
+  if (record.deleted_at) return DELETED;
   const text = retweetText(own, v1Text(record.retweeted_status));
   return tweet(record, record.id_str ?? record.id, text, dig(record, "user", "screen_name"));
 };
 
 function v2Text(status: unknown): string | undefined {
-  return textAt(status, "note_tweet", "text") ?? textAt(status, "text");
+  return textAt(status, "note_post", "text") ?? textAt(status, "note_tweet", "text") ?? textAt(status, "text");
 }
 
 function v2Tweet(record: Row, original: unknown, author: unknown): Unpacked | undefined {
@@ -40,7 +44,9 @@ function v2Tweet(record: Row, original: unknown, author: unknown): Unpacked | un
 }
 
 const retweeted = (record: Row): Row | undefined =>
-  records(record.referenced_tweets).find((reference) => reference.type === "retweeted");
+  records(record.referenced_posts ?? record.referenced_tweets).find(
+    ({ type }) => type === "retweeted" || type === "reposted",
+  );
 
 /** A tweet of API v2 on its own, as `twarc2 flatten` writes it. */
 export const xV2: Platform = (record) => {
@@ -53,14 +59,34 @@ export const xV2Page: Platform = (page) => {
   const paged = page.includes || page.__twarc || dig(page, "meta", "result_count") !== undefined;
   if (page.text !== undefined || !(paged || Array.isArray(page.errors))) return undefined;
   if (!page.data) return { notice: "an empty page or an error from the API" };
-  const byId = (kind: string): Map<unknown, Row> =>
-    new Map(records(dig(page, "includes", kind)).map((item) => [item.id, item]));
-  const [tweets, users] = [byId("tweets"), byId("users")];
+  const byId = (...kinds: string[]): Map<unknown, Row> =>
+    new Map(kinds.flatMap((kind) => records(dig(page, "includes", kind))).map((item) => [item.id, item]));
+  const tweets = byId("posts", "tweets");
+  const users = byId("users");
   const items = records([page.data].flat()).map((record) => {
-    const found = v2Tweet(record, tweets.get(retweeted(record)?.id), users.get(record.author_id)?.username);
+    const found = v2Tweet(
+      record,
+      tweets.get(retweeted(record)?.id),
+      users.get(record.author_id)?.username ?? record.username,
+    );
     return found && "post" in found ? found.post : record;
   });
   return { items };
+};
+
+/** The items of an account's archive: a post, the whole text of a long one, or a post that was liked. */
+export const xArchive: Platform = (record) => {
+  const { noteTweet: note, like } = record;
+  if (isRecord(note)) {
+    const text = textAt(note, "core", "text");
+    return text === undefined ? undefined : tweet({ created_at: note.createdAt }, note.noteTweetId, text, undefined);
+  }
+  if (isRecord(like) && like.tweetId) {
+    return typeof like.fullText === "string" ? tweet({}, like.tweetId, like.fullText, undefined) : DELETED;
+  }
+  const { tweet: own } = record;
+  const isWrapped = isRecord(own) && own.id_str !== undefined && record.text === undefined;
+  return isWrapped ? xV1({ ...record, ...own }) : undefined;
 };
 
 /** A tweet with restricted replies or reach is wrapped once more. */

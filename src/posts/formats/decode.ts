@@ -45,16 +45,19 @@ async function* decodeAs(
   const given = source.options.encoding !== undefined;
   let recent = Buffer.alloc(0);
   const checked = (text: string): string => {
-    // Valid Unicode may hold the replacement character itself.
-    let at = text.indexOf("\uFFFD");
-    if (at >= 0 && (recent.includes(text) || (!given && name.includes("16")))) at = -1;
-    if (at < 0 && !given && name === "windows-1252") at = text.search(NOT_WESTERN);
-    if (at >= 0) {
-      const place = line + countOf("\n", text, 0, at);
-      if (!given) throw source.error(`the line is not valid ${name.toUpperCase()} text. ${WAY_OUT}`, place);
-      source.note("encoding", place, () => `some bytes are not ${name}, and stand as \uFFFD. Check --encoding.`);
+    const lineAt = (at: number): number => line + countOf("\n", text, 0, at);
+    // Valid UTF-8 may hold the replacement character itself.
+    const replaced = text.includes("\uFFFD") && !recent.includes(text) ? text.indexOf("\uFFFD") : -1;
+    const wrong = given ? -1 : name === "utf-8" ? replaced : name === "windows-1252" ? text.search(NOT_WESTERN) : -1;
+    if (wrong >= 0) throw source.error(`the line is not valid ${name.toUpperCase()} text. ${WAY_OUT}`, lineAt(wrong));
+    if (replaced >= 0) {
+      source.note(
+        "encoding",
+        lineAt(replaced),
+        () => `some bytes are not ${name}, and stand as \uFFFD. Check --encoding.`,
+      );
     }
-    line += countOf("\n", text);
+    line = lineAt(text.length);
     return text;
   };
   if (!given && name === "windows-1252")

@@ -1,11 +1,13 @@
 import { extname } from "node:path";
 import { quoted } from "../../base/wording.js";
+import { unpackTable } from "../exports/index.js";
 import type { Entry, Source } from "../source.js";
 import { FORMATS, type Format } from "../types.js";
 import { openBytes } from "./bytes.js";
 import type { Dialect } from "./delimited.js";
 import { readPlain } from "./plain.js";
 import { openText, type Text } from "./text.js";
+import { ASSIGNMENT, readXArchive } from "./x-archive.js";
 
 const BINARY_FORMATS: Record<string, Format> = { "504b0304": "xlsx", "50415231": "parquet" };
 
@@ -29,26 +31,27 @@ export async function* readEntries(source: Source): AsyncGenerator<Entry[]> {
     const bytes = await openBytes(source, reading.signal);
     if (UNREAD_FORMATS[bytes.magic]) throw source.error(`it is ${UNREAD_FORMATS[bytes.magic]}.`);
     const binary = format ?? BINARY_FORMATS[bytes.magic];
-    if (binary === "xlsx") yield* (await import("./xlsx.js")).readXlsx(bytes, source);
+    if (binary === "xlsx") yield* unpackTable((await import("./xlsx.js")).readXlsx(bytes, source), source);
     else if (binary === "parquet") yield* (await import("./parquet.js")).readParquet(bytes, source);
-    else yield* readText(await openText(bytes.chunks, source), source);
+    else yield* readText(await openText(bytes.chunks, source), source, reading.signal);
   } finally {
     reading.abort();
   }
 }
 
-async function* readText(text: Text, source: Source): AsyncGenerator<Entry[]> {
+async function* readText(text: Text, source: Source, signal: AbortSignal): AsyncGenerator<Entry[]> {
   const { format, header, delimiter } = source.options;
   const extension = extname(source.path.toLowerCase().replace(/\.gz$/, "")).slice(1);
   if (format === "txt" || (text.head.trim() === "" && !/json/.test(format ?? extension)))
     return yield* readPlain(text, source);
+  if (ASSIGNMENT.test(text.head)) return yield* readXArchive(text, source, signal);
   if (format ? format.startsWith("json") : JSON_START.test(text.head) || extension.includes("json")) {
     return yield* (await import("./json.js")).readJson(text, source);
   }
   const { findDialect, readDelimited } = await import("./delimited.js");
   const dialect = findDialect(text, source);
   const table = format || header || delimiter || /^[ct]sv$/.test(extension) || looksLikeTable(dialect, source);
-  yield* table ? readDelimited(text, dialect, source) : readPlain(text, source);
+  yield* table ? unpackTable(readDelimited(text, dialect, source), source) : readPlain(text, source);
 }
 
 /** Whether text with no telling name is a table. One without a header must not pass for a post on each line. */

@@ -72,7 +72,7 @@ class ValueCutter {
 
   finish(): void {
     const { line, text } = this.cut();
-    if (this.depth === 0 && text === "") return;
+    if (this.depth === 0 && (text === "" || text === ";")) return;
     this.source.broken("the JSON that begins here is never closed, so the file may be cut short", line);
   }
 

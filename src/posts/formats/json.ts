@@ -1,7 +1,6 @@
-import { rowsOf } from "../exports/index.js";
+import { addEntries, rowsOf } from "../exports/index.js";
 import { LIMITS, TOO_DEEP } from "../limits.js";
 import { BrokenRow, type Entry, type Source } from "../source.js";
-import type { Row } from "../types.js";
 import { jsonTexts } from "./json-values.js";
 import type { Text } from "./text.js";
 
@@ -30,16 +29,6 @@ export async function* readJson(text: Text, source: Source): AsyncGenerator<Entr
     }
     yield entries;
   }
-}
-
-export function addEntries(
-  entries: Entry[],
-  { rows, notices }: { rows: Row[]; notices: string[] },
-  line: number,
-  source: Source,
-): void {
-  for (const row of rows) entries.push({ line, names: Object.keys(row), cells: Object.values(row) });
-  for (const notice of notices) source.note(notice, line, () => `${notice} is not a post, and is left out.`);
 }
 
 function parsed(text: string, parse: (text: string) => unknown): unknown {

@@ -1,10 +1,9 @@
 import { once } from "node:events";
 import { stat } from "node:fs/promises";
 import { Worker } from "node:worker_threads";
-import { rowsOf } from "../exports/index.js";
+import { addEntries, rowsOf } from "../exports/index.js";
 import type { Entry, Source } from "../source.js";
 import { type Bytes, tooLargeToHold, wholeFile } from "./bytes.js";
-import { addEntries } from "./json.js";
 import type { ParquetReply } from "./parquet-worker.js";
 
 const WORKER = new URL("../../../dist/posts/formats/parquet-worker.js", import.meta.url);

@@ -1,4 +1,5 @@
 import Papa from "papaparse";
+import { spellsStance } from "../labels.js";
 import { LIMITS } from "../limits.js";
 import type { Source } from "../source.js";
 import { countOf } from "./count.js";
@@ -13,6 +14,15 @@ export interface Syntax {
 }
 
 const RETURN_AT_END = /\r\r?$/;
+
+/** Whether two lines are rows of one table: in some column both have an id, a stance, or the same words. */
+function areAlike(lines: readonly string[]): boolean {
+  const [first, second] = lines.map((line) => line.split("\t").map((cell) => cell.trim()));
+  const isId = (cell: string): boolean => /^[^\s"]+$/.test(cell) && /\d/.test(cell);
+  return first.some(
+    (cell, at) => (cell !== "" && cell === second[at]) || [isId, spellsStance].some((is) => is(cell) && is(second[at])),
+  );
+}
 
 /**
  * Papa Parse splits the rows. But many tables are written with no quoting at all, and there a post that begins with a
@@ -106,8 +116,8 @@ export class RowSplitter {
     const isRow = (line: string): boolean => countOf(this.delimiter, line) + 1 === this.table.width;
     if (!row.includes(this.newline)) return this.quoting === "none" && /(^|\t)"/.test(row) && isRow(row);
     if (this.table.width === 1 || !row.split(this.newline, 2).every(isRow)) return false;
-    if (this.delimiter === "\t") return true;
-    // Posts are full of commas, so there the standard decides, and the user hears of the doubt.
+    if (this.delimiter === "\t" && (this.quoting === "none" || areAlike(row.split(this.newline, 2)))) return true;
+    // Posts may hold the delimiter, so the standard decides, and the user hears of the doubt.
     if (countOf('"', row) === 2 && !row.includes(`${this.delimiter} `) && row.split(this.newline).every(isRow)) {
       this.source.note(
         "run-on",

@@ -19,7 +19,9 @@ export async function readSheets(file: Buffer, source: Source): Promise<Sheet[]>
     return sheets.map(({ sheet, data }) => ({ name: sheet, rows: data.map((row) => row.map(cellOf)) }));
   } catch (error) {
     if (error instanceof InputError) throw error;
-    throw source.error(`it is not a workbook that can be read (${(error as Error).message}). Save it as .xlsx or CSV.`);
+    throw source.error(
+      `it is not a workbook that can be read (${(error as Error).message}). Save it as .xlsx or CSV, or unpack it if it is a zip.`,
+    );
   }
 }
 

@@ -2,7 +2,7 @@ import { InputError } from "../../base/errors.js";
 import { figure, listed, quoted } from "../../base/wording.js";
 import { pairKey } from "../checks.js";
 import { plainName } from "../columns.js";
-import { stanceReader, UnknownLabel } from "../labels.js";
+import { labelsIn, stanceReader, UnknownLabel } from "../labels.js";
 import { isBlank } from "../layout.js";
 import type { Post, ReadOptions, Stance } from "../types.js";
 import type { Step } from "./step.js";
@@ -43,7 +43,7 @@ function voteReader(columns: readonly string[] | undefined, labels: ReadOptions[
         );
       }
       try {
-        return readStance(String(post.columns?.[name] ?? "")) ?? [];
+        return labelsIn(post.columns?.[name]).flatMap((label) => readStance(String(label ?? "")) ?? []);
       } catch (error) {
         throw error instanceof UnknownLabel
           ? new InputError(`Post ${post.id}, column ${name}: ${error.message}`)

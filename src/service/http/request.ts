@@ -5,16 +5,16 @@ import { figure } from "../../base/wording.js";
 import type { ClaimedPost } from "../../model/input.js";
 import { claimPairing } from "../../model/pairs.js";
 import { postSchema } from "../../posts/columns.js";
-import { rowsOf } from "../../posts/exports/index.js";
+import { addEntries, rowsOf } from "../../posts/exports/index.js";
 import { isRecord } from "../../posts/exports/platform.js";
-import { addEntries, exactNumber, hasRoundedNumber } from "../../posts/formats/json.js";
+import { exactNumber, hasRoundedNumber } from "../../posts/formats/json.js";
 import { PostMaker } from "../../posts/post-maker.js";
 import { type Entry, Source } from "../../posts/source.js";
 import type { Claim, Post } from "../../posts/types.js";
 import { BODIES_PER_ANSWER, type Limits, MOST_CLAIMS, Refusal } from "./limits.js";
 import { BODIES, type Many } from "./schemas.js";
 
-const POST_SCHEMA = postSchema({}, true);
+const POST_SCHEMA = { ...postSchema({}, true), literal: true };
 
 export function parseBody(text: string): unknown {
   try {
