@@ -94,6 +94,11 @@ describe("encodings", () => {
     expect((await read("a.csv", bytes, { encoding })).texts).toEqual([text]);
   });
 
+  test("Windows-1252 is named at its first line, and one garbled word does not stop it", async () => {
+    const bytes = iconv.encode(`text\n${"plain words\n".repeat(9000)}meÍ¢‘„‘îAnn\n`, "windows-1252");
+    expect((await read("a.tsv", bytes)).warnings).toContain("line 9002: it is not UTF-8, and is read as windows-1252");
+  });
+
   test("a bad byte in UTF-8 is reported, and replaced only on request", async () => {
     const bytes = Buffer.concat([Buffer.from("text\ncafé\nbad "), Buffer.from([0xe9, 10])]);
     await expect(read("a.csv", bytes)).rejects.toThrow(/line 3: the line is not valid UTF-8/);

@@ -5,7 +5,7 @@ import { peek, prepend } from "./bytes.js";
 import { countOf } from "./count.js";
 
 /** What Windows-1252 makes of another alphabet. A Western word has no such run, unless it stretches one letter. */
-const NOT_WESTERN = /(?=\P{ASCII}{5})(\p{L})(?!.?\1)[^\s”’»…]{4}/u;
+const NOT_WESTERN = /(?=\P{ASCII}{5})(\p{L})(?!.?\1)[^\s”’»…]{4}/gu;
 const MARKS: Record<string, string> = { "\xff\xfe": "utf-16le", "\xfe\xff": "utf-16be" };
 const WAY_OUT = "Give the file's encoding with --encoding, such as windows-1251; with utf-8, bad bytes become \uFFFD.";
 
@@ -17,7 +17,21 @@ export async function* decode(bytes: AsyncGenerator<Buffer>, source: Source): As
   for await (const chunk of bytes) {
     if (!isAscii(chunk)) {
       const { head, all } = await peek(prepend(chunk, bytes), chunk.length + 3);
-      return yield* decodeAs(encodingOf(Buffer.concat(head)), all, source, line);
+      const name = encodingOf(Buffer.concat(head));
+      if (name === "windows-1252") {
+        const first =
+          line +
+          countOf(
+            "\n",
+            chunk.toString(
+              "latin1",
+              0,
+              chunk.findIndex((byte) => byte > 0x7f),
+            ),
+          );
+        source.warn(`it is not UTF-8, and is read as ${name}. If that is wrong, give --encoding.`, first);
+      }
+      return yield* decodeAs(name, all, source, line);
     }
     const text = chunk.toString("latin1");
     line += countOf("\n", text);
@@ -29,6 +43,12 @@ export async function* decode(bytes: AsyncGenerator<Buffer>, source: Source): As
 function encodingOf(bytes: Buffer): string {
   const [first = ""] = /^(?:\xff\xfe|\xfe\xff)|[\x80-\xff][\x80-\xbf]*/.exec(bytes.toString("latin1")) ?? [];
   return MARKS[first] ?? (isUtf8(Buffer.from(first, "latin1")) ? "utf-8" : "windows-1252");
+}
+
+/** One garbled word in a long text is its author's. */
+function otherAlphabetAt(text: string): number {
+  const runs = [...text.matchAll(NOT_WESTERN)];
+  return 1000 * runs.length > text.length ? runs[0].index : -1;
 }
 
 async function* decodeAs(
@@ -48,7 +68,7 @@ async function* decodeAs(
     const lineAt = (at: number): number => line + countOf("\n", text, 0, at);
     // Valid UTF-8 may hold the replacement character itself.
     const replaced = text.includes("\uFFFD") && !recent.includes(text) ? text.indexOf("\uFFFD") : -1;
-    const wrong = given ? -1 : name === "utf-8" ? replaced : name === "windows-1252" ? text.search(NOT_WESTERN) : -1;
+    const wrong = given ? -1 : name === "utf-8" ? replaced : name === "windows-1252" ? otherAlphabetAt(text) : -1;
     if (wrong >= 0) throw source.error(`the line is not valid ${name.toUpperCase()} text. ${WAY_OUT}`, lineAt(wrong));
     if (replaced >= 0) {
       source.note(
@@ -60,8 +80,6 @@ async function* decodeAs(
     line = lineAt(text.length);
     return text;
   };
-  if (!given && name === "windows-1252")
-    source.warn("it is not UTF-8, and is read as windows-1252. If that is wrong, give --encoding.");
   for await (const chunk of bytes) {
     recent = Buffer.concat([recent.subarray(-3), chunk]);
     yield checked(decoder.write(chunk));
