@@ -87,7 +87,7 @@ export class Layouts {
     const { names } = entry;
     const ranked = rankedColumns(names, role, schema);
     const best = ranked.find((tier) => tier.length > 0) ?? [];
-    const isSettled = role === "text" && (!schema.needsText || ranked[0].length === 1);
+    const isSettled = role === "text" && ranked[0].length === 1;
     if (schema.noun !== "post" || schema.literal || schema.chosen[role] !== undefined || isSettled || best.length === 0)
       return best;
 
@@ -103,6 +103,10 @@ export class Layouts {
     const ours = /^id,(claim,)?text,/.test(names.slice(0, 4).join());
     const left = rivals.length === 1 ? rivals : role === "text" ? textAmong(rivals, ours) : claimAmong(rivals, byId);
     const [only] = left;
+    // Labels and predictions can do without a text, so there a doubt is no reason to stop.
+    if (role === "text" && !this.source.schema.needsText) {
+      return [left.length === 1 && rivals[0].cells.some(Boolean) ? only.name : rivals[0].name];
+    }
     if (left.length === 1 && (holdsLists(only) || (!byId && holdsLabels(only)))) {
       const cause = holdsLists(only) ? "lists" : `labels. If they are stances, give --stance-column ${only.name}`;
       throw this.source.error(

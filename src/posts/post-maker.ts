@@ -86,11 +86,11 @@ export class PostMaker {
 
   private isKept({ text, columns }: Post, { names, line }: Entry): boolean {
     const { needsText, literal } = this.source.schema;
-    if (!needsText || literal) return true;
+    if (literal) return true;
     // A bare line stays, as a parallel file may count on its place. So does a data set's row, as its scores count it.
     const deleted = isDeleted(text) && names.length > 1 && (names.includes("subreddit") || !names.some(namesLabel));
     if (deleted) this.source.note(DELETED_POST, line, () => DELETED_POST);
-    else if (looksCut(text, columns?.truncated)) this.source.note(CUT_POST, line, () => CUT_POST);
+    else if (needsText && looksCut(text, columns?.truncated)) this.source.note(CUT_POST, line, () => CUT_POST);
     return !deleted;
   }
 

@@ -12,6 +12,7 @@ export interface Rival {
 }
 
 const LIST = /^(\[+\s*(["'{].*["'}])?\s*\]+|\{["'].*\})$/s;
+const TOKENS = /^\[+["']\S.*["']\]+$/s;
 const CODE = /^([a-z]{0,3}[-_]?\d+([.,]\d+)?|true|false)$/i;
 const ADDRESS = /^(https?|at):\/\/\S+$/;
 /** Several words, or a script that is written without spaces. */
@@ -27,7 +28,7 @@ function mostly(rival: Rival, pattern: RegExp): boolean {
 }
 
 export function holdsLists(rival: Rival): boolean {
-  return mostly(rival, LIST);
+  return mostly(rival, TOKENS);
 }
 
 function holdsWords(rival: Rival): boolean {
