@@ -81,7 +81,7 @@ function plainRounds(kernel: Kernel, tasks: readonly Task[], room: number): Roun
 function mirror(plain: Kernel, task: Task, room: number, rounds: Round[]): Task[] {
   const { heads, tails, role } = task;
   if (plain.model !== "transms" || role !== ROLES.heads || heads.page !== tails.page) return [task];
-  const kernel: Kernel = { ...plain, name: "mirrored" };
+  const kernel = kernelOf("mirrored", plain.model, plain.lanes, plain.rows);
   const block = blockOf(kernel);
   const longest = spanOf(kernel, [task])(heads.dim);
   const partialsABlock = heads.count + block * Math.ceil(heads.count / longest);
