@@ -42,6 +42,10 @@ export function* inSlices(count: number, size: number, work: (from: number, to: 
 /** How many numbers a plain loop gets through between pauses, even before it is compiled. */
 export const SLICE = 1 << 16;
 
+export function copyInSlices(source: Float32Array | Uint8Array, target: Float32Array | Uint8Array): Steps {
+  return inSlices(target.length, 4 * SLICE, (from, to) => target.set(source.subarray(from, to), from));
+}
+
 /** Adds up small pieces of work, and says when they come to a slice. */
 export function meter(): (numbers: number) => boolean {
   let sum = 0;

@@ -146,8 +146,8 @@ export function* checkGraphValues(graph: FixedGraph, unknown?: Float32Array): St
   yield* checkValues(graph, { known: graph.known, pool: graph.pool, unknown });
 }
 
-/** Checks the links and the size of the result: a matrix, or with `k` that many entries a head. */
-export function* checkLinks(links: Links, k?: { value: number }): Steps {
+/** Checks all of the links but their values, and the size of the result: a matrix, or with `k` that many entries a head. */
+export function checkLinksShape(links: Links, k?: { value: number }): void {
   checkObject("links", links);
   checkSpace(links);
   const { relation, heads, tails } = links;
@@ -162,5 +162,10 @@ export function* checkLinks(links: Links, k?: { value: number }): Steps {
       `heads × ${k ? "k" : "tails"} is ${results}, past the limit of ${LIMITS.results} results. Give fewer heads a call.`,
     );
   }
+}
+
+export function* checkLinks(links: Links, k?: { value: number }): Steps {
+  checkLinksShape(links, k);
+  const { relation, heads, tails } = links;
   yield* checkValues(links, { relation, core: coreOf(links), heads, tails });
 }

@@ -7,7 +7,7 @@ import { checkAllButPosts, checkGraphShape, checkGraphValues, checkPosts } from 
 import { graphJobs } from "./jobs.js";
 import { collect } from "./results.js";
 import { sumsTask } from "./sums-task.js";
-import type { Chooser } from "./task.js";
+import type { Runner } from "./task.js";
 import type { Acs, CallOptions, Graph, Method } from "./types.js";
 
 /** Planning holds the event loop, so more graphs than this go to the back end in turns. */
@@ -32,7 +32,7 @@ function* eachGraph(graphs: readonly Graph[], many: boolean, visit: (graph: Grap
 }
 
 export async function acsOfGraphs(
-  chooser: Chooser,
+  runner: Runner,
   graphs: readonly Graph[],
   many: boolean,
   method: Method | "auto",
@@ -52,7 +52,7 @@ export async function acsOfGraphs(
     const some = graphs.slice(first, first + MOST_GRAPHS);
     const jobs = graphJobs(some);
     const sum = (all: SumOptions): Promise<void> | undefined =>
-      jobs.length > 0 ? chooser.run(sumsTask(jobs, method, false, (on) => on.linkSums(jobs, all))) : undefined;
+      jobs.length > 0 ? runner.run(sumsTask(jobs, method, false, (on) => on.linkSums(jobs, all))) : undefined;
     const { signal, onProgress: report } = options;
     const onProgress = report && ((done: number): void => report((first + done * some.length) / graphs.length));
     results.push(...(await collect({ graphs: some, pools: [], sum, checkValues }, { signal, onProgress })));

@@ -1,4 +1,4 @@
-import { inSlices, pace, SLICE, type Steps } from "../base/pace.js";
+import { copyInSlices, pace, type Steps } from "../base/pace.js";
 import type { Backend, HeldGraph, Rows, SumOptions } from "./backend.js";
 import { Calls } from "./calls.js";
 import { type Means, meansOf } from "./chains.js";
@@ -7,12 +7,13 @@ import { workOfHolding } from "./costs.js";
 import { poolJob, unknownJob } from "./jobs.js";
 import { collect } from "./results.js";
 import { methodOf, sumsTask } from "./sums-task.js";
-import type { Chooser } from "./task.js";
+import type { Chooser, Runner } from "./task.js";
 import type { Acs, AcsOptions, CallOptions, FixedGraph, Method, PreparedGraph } from "./types.js";
+import { watchInput } from "./watch-input.js";
 
 function* copyFloats(values: Float32Array): Steps<Float32Array> {
   const copy = new Float32Array(values.length);
-  yield* inSlices(values.length, 4 * SLICE, (from, to) => copy.set(values.subarray(from, to), from));
+  yield* copyInSlices(values, copy);
   return copy;
 }
 
@@ -89,7 +90,11 @@ export class PreparedGraphs {
     };
     const acs = (unknown: Float32Array, batch: AcsOptions = {}): Promise<Acs> =>
       calls.run(batch, (guarded) =>
-        this.#engineCalls.run({}, () => this.#acs(graph, pool, holdings, unknown, methodOf(batch), guarded)),
+        this.#engineCalls.run({}, () =>
+          watchInput(this.#chooser, { unknown }, ["unknown"], (runner) =>
+            this.#acs(runner, graph, pool, holdings, unknown, methodOf(batch), guarded),
+          ),
+        ),
       );
     // The function is watched and not the object, since a caller may keep only that.
     this.#collected.register(acs, close);
@@ -112,6 +117,7 @@ export class PreparedGraphs {
   }
 
   async #acs(
+    runner: Runner,
     graph: FixedGraph,
     pool: Means | undefined,
     holdings: Holdings,
@@ -123,7 +129,7 @@ export class PreparedGraphs {
     const job = unknownJob(graph, unknown);
     const sum = (all: SumOptions): Promise<void> | undefined => {
       const run = async (backend: Backend): Promise<void> => (await holdings.on(backend)).linkSums(job, all);
-      return count > 0 ? this.#chooser.run(sumsTask([job], method, true, run)) : undefined;
+      return count > 0 ? runner.run(sumsTask([job], method, true, run)) : undefined;
     };
     const batch = {
       graphs: [{ ...graph, unknown }],

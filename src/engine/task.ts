@@ -9,9 +9,12 @@ export interface Task<Result> {
   run(backend: Backend): Promise<Result>;
 }
 
-/** Decides where each call runs. */
-export interface Chooser {
-  readonly current: BackendName;
+export interface Runner {
   run<Result>(task: Task<Result>): Promise<Result>;
+}
+
+/** Decides where each call runs. */
+export interface Chooser extends Runner {
+  readonly current: BackendName;
   close(): Promise<void>;
 }

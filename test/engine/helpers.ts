@@ -41,6 +41,11 @@ export function onBackends(backends, tests) {
 
 export const reference = await createEngine({ backend: "js" });
 
+/** Transfers the array's buffer away, and gives its bytes as their new owner has them. */
+export function detach({ buffer }) {
+  return new Uint8Array(structuredClone(buffer, { transfer: [buffer] }));
+}
+
 function largest(values) {
   return values.reduce((most, value) => Math.max(most, Math.abs(value)), 0);
 }

@@ -6,7 +6,7 @@ import { BackendError, createEngine, LINK_MODELS, METHODS } from "../../src/engi
 import { NativeBackend } from "../../src/engine/native/backend.ts";
 import { linksOf, randomGraph } from "../../src/engine/random-graph.ts";
 import { WebGpuBackend } from "../../src/engine/webgpu/backend.ts";
-import { expectAcs, expectNear, hasWebGpu } from "./helpers.ts";
+import { detach, expectAcs, expectNear, hasWebGpu } from "./helpers.ts";
 
 const native = await createEngine({ backend: "native" });
 
@@ -99,6 +99,20 @@ describe.skipIf(!hasWebGpu)("webgpu", () => {
     await engine.acs(worthAGpu);
     expect(engine.backend).toBe("native");
     expect(warnings).toEqual([expect.stringMatching(/device was lost.*native/)]);
+    await engine.close();
+  });
+
+  test("auto does not blame the GPU for a detached buffer", async () => {
+    const gpu = await openAs({ software: false });
+    const warnings = [];
+    const engine = autoWith(gpu, warnings);
+    const graph = structuredClone(worthAGpu);
+    gpu.linkSums = async () => {
+      detach(graph.known);
+      throw new BackendError("A binding is empty.");
+    };
+    await expect(engine.acs(graph, { method: "tiled" })).rejects.toThrow("known was detached");
+    expect(warnings).toEqual([]);
     await engine.close();
   });
 

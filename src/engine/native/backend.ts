@@ -1,7 +1,15 @@
 import { availableParallelism } from "node:os";
 import { BackendError } from "../../base/errors.js";
 import { pace, type Steps } from "../../base/pace.js";
-import { type Addon, type Control, type Handle, loadAddon, type Outcome, type Slot } from "../../device/addon.js";
+import {
+  type Addon,
+  type Control,
+  type Handle,
+  type Input,
+  loadAddon,
+  type Outcome,
+  type Slot,
+} from "../../device/addon.js";
 import {
   type Backend,
   countHeads,
@@ -26,7 +34,8 @@ const JOBS_A_CALL = 128;
 /** One or more calls of the addon, as one call of the back end. */
 interface Part {
   work: Work;
-  start(control: Control): Outcome;
+  writer: InputWriter;
+  start(control: Control, input: Input): Outcome;
   /** Runs once this part and those before it have ended well. */
   after?(): Promise<void>;
 }
@@ -64,11 +73,12 @@ export class NativeBackend implements Backend {
     for (let first = 0; first < jobs.length; first += JOBS_A_CALL) {
       const some = jobs.slice(first, first + JOBS_A_CALL);
       const writer = new InputWriter();
-      for (const job of some) writer.sumJob(job);
+      for (const job of some) writer.sumJob(job, held !== undefined);
       const sums = new Float32Array(3 * countHeads(some));
       yield {
         work: workOfSums(some, held !== undefined),
-        start: (control) => this.#addon.linkSums(this.#engine, control, ...writer.finish(), sums, held),
+        writer,
+        start: (control, input) => this.#addon.linkSums(this.#engine, control, ...input, sums, held),
         after: () => deliver(wholeRows(some, sums)),
       };
     }
@@ -76,9 +86,9 @@ export class NativeBackend implements Backend {
 
   async hold(graph: FixedGraph, options: CallOptions): Promise<HeldGraph> {
     const slot = this.#addon.newSlot();
-    const input = new InputWriter().graph(graph).finish();
-    const start = (control: Control): Outcome => this.#addon.hold(this.#engine, control, ...input, slot);
-    await this.#run([{ work: workOfHolding(graph), start }], 1, options);
+    const writer = new InputWriter().graph(graph, true);
+    const start: Part["start"] = (control, input) => this.#addon.hold(this.#engine, control, ...input, slot);
+    await this.#run([{ work: workOfHolding(graph), writer, start }], 1, options);
     return {
       linkSums: (job, callOptions) => this.linkSums([job], callOptions, slot),
       release: () => this.#addon.emptySlot(slot),
@@ -87,17 +97,17 @@ export class NativeBackend implements Backend {
 
   async score(links: Links, options: CallOptions): Promise<Float32Array> {
     const matrix = new Float32Array(countPosts(links, links.heads) * countPosts(links, links.tails));
-    const input = new InputWriter().links(links).finish();
-    const start = (control: Control): Outcome => this.#addon.score(this.#engine, control, ...input, matrix);
-    await this.#run([{ work: workOfLinks(links), start }], 1, options);
+    const writer = new InputWriter().links(links);
+    const start: Part["start"] = (control, input) => this.#addon.score(this.#engine, control, ...input, matrix);
+    await this.#run([{ work: workOfLinks(links), writer, start }], 1, options);
     return matrix;
   }
 
   async topK(links: Links, k: number, options: CallOptions): Promise<TopK> {
+    const writer = new InputWriter().links(links, { value: k });
     const { indices, scores } = await pace(emptyTopK(links, k), options.signal);
-    const input = new InputWriter().links(links).finish();
-    const start = (control: Control): Outcome => this.#addon.topK(this.#engine, control, ...input, indices, scores);
-    await this.#run([{ work: workOfLinks(links, k), start }], 1, options);
+    const start: Part["start"] = (control, input) => this.#addon.topK(this.#engine, control, ...input, indices, scores);
+    await this.#run([{ work: workOfLinks(links, k), writer, start }], 1, options);
     return { indices, scores };
   }
 
@@ -143,11 +153,12 @@ export class NativeBackend implements Backend {
 
   *#start(parts: Iterable<Part>, controls: Int32Array[], fail: (reason: string) => void): Steps<Started[]> {
     const started: Started[] = [];
-    for (const { work, start, after } of parts) {
+    for (const { work, writer, start, after } of parts) {
       if (started.length > 0) yield;
       const control = nativeMs(work, 1) < IN_PLACE_MS ? undefined : new Int32Array(2);
+      const input = control ? yield* writer.copied() : writer.inPlace();
       if (control) controls.push(control);
-      const outcome = Promise.resolve(start(control)).then((reason) => {
+      const outcome = Promise.resolve(start(control, input)).then((reason) => {
         this.#running.delete(outcome);
         if (reason) fail(reason);
         return reason;
