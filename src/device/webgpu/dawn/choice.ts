@@ -18,7 +18,7 @@ export function chooseAdapter(wanted: string, names: readonly string[]): string 
     throw new Error(
       `STANCEGRAPH_GPU asks for adapter ${number} (${name}), but Dawn chooses by name and would take adapter ${reached}. ` +
         "On Linux, install Mesa's Vulkan drivers and set DRI_PRIME to the card's PCI address in its place, " +
-        "as in DRI_PRIME='pci-0000_41_00_0!'",
+        "as in DRI_PRIME=pci-0000_41_00_0 MESA_VK_DEVICE_SELECT_FORCE_DEFAULT_DEVICE=1",
     );
   }
   return name;
