@@ -4,7 +4,7 @@ import { afterAll, describe, expect, test } from "vitest";
 import { seeded } from "../../src/base/random.js";
 import { createEngine, LINK_MODELS, postWidth, relationWidth } from "../../src/engine/index.js";
 import { evaluate, InputError, loadModel, type Post, readPosts, train } from "../../src/index.js";
-import { openClaimGraph } from "../../src/systems/lacrscore/claim-graph.js";
+import { claimGraphs } from "../../src/systems/lacrscore/claim-graph.js";
 import { LINK_SCORES } from "../../src/systems/lacrscore/link-score.js";
 import { sampleLinks } from "../../src/systems/lacrscore/margin-objective.js";
 import { Graph } from "../../src/tensor/graph.js";
@@ -178,22 +178,33 @@ describe("odd training sets", () => {
   });
 });
 
-test("a long chain keeps a post's lead between the stances, and its scores near the threshold's scale", async () => {
-  const [engine, random] = [await createEngine({ backend: "js" }), seeded("chains")];
+describe("a claim's graph", async () => {
+  const engine = await createEngine({ backend: "js" });
+  afterAll(engine.close);
+  const random = seeded("chains");
   const [posts, agree, disagree, asked] = [[40, 4], [4], [4], [20, 4]].map((dims) => randomTensor(dims, 1, random));
-  const places = [...Array(40).keys()];
-  const scoresAt = async (maxChain) => {
-    const state = { model: "transe", dim: 4, chains: "pool", maxChain, posts: places.map((at) => ({ truth: at % 2 })) };
-    const relations = { agree: agree.data, disagree: disagree.data, threshold: 0 };
-    const graph = await openClaimGraph(engine, state, { kind: "pair", head: {}, posts }, relations, {
-      known: places,
-      pool: places,
-    });
-    return graph.scores(asked.data);
+  const space = { model: "transe", dim: 4 };
+  const relations = { agree: agree.data, disagree: disagree.data, threshold: 0 };
+  // The last ten take no stance, so they are in the pool alone.
+  const stored = Array.from({ length: 40 }, (_, at) => ({ claim: 0, truth: at < 30 ? at % 2 : 2 }));
+  const scoresAt = (maxChain) => {
+    const state = { ...space, chains: "pool", maxChain, posts: stored };
+    return claimGraphs(engine, state, { kind: "pair", head: {}, posts })(0, relations).scores(asked.data);
   };
-  const [direct, chained] = [await scoresAt(1), await scoresAt(32)];
-  const leads = (scores) => scores.map(([accept, reject]) => accept - reject);
-  expect(largestGap(leads(chained), leads(direct))).toBeLessThan(1e-4);
-  expect(largestGap(chained.flat(), direct.flat())).toBeLessThan(1);
-  await engine.close();
+
+  test("keeps a post's lead between the stances through a long chain, and its scores near the threshold's scale", async () => {
+    const [direct, chained] = [await scoresAt(1), await scoresAt(32)];
+    const leads = (scores) => scores.map(([accept, reject]) => accept - reject);
+    expect(largestGap(leads(chained), leads(direct))).toBeLessThan(1e-4);
+    expect(largestGap(chained.flat(), direct.flat())).toBeLessThan(1);
+  });
+
+  test.each([2, 32])("gives the engine's ACS* through a pool of %i hops, moved by one number", async (maxChain) => {
+    const known = { known: posts.data.slice(0, 120), knownStances: Uint8Array.from({ length: 30 }, (_, at) => at % 2) };
+    const acs = await engine.acs({ ...space, ...relations, ...known, pool: posts.data, unknown: asked.data, maxChain });
+    const moves = (await scoresAt(maxChain)).map(
+      ([accept, reject], at) => accept + reject - acs.accept[at] - acs.reject[at],
+    );
+    expect(Math.max(...moves) - Math.min(...moves)).toBeLessThan(1e-9);
+  });
 });

@@ -4,12 +4,12 @@ import { type Calibration, calibrate, type Example, verdictOf } from "../../eval
 import { macroF1 } from "../../evaluation/scores.js";
 import { searchThresholds } from "../../evaluation/thresholds.js";
 import { rowOf, takeRows } from "../../tensor/tensor.js";
-import { membersOf, openClaimGraph } from "./claim-graph.js";
+import { claimGraphs } from "./claim-graph.js";
 import { relationsOf } from "./projection.js";
 import type { Graphs, State } from "./state.js";
 
-/** The views that have a say on a claim. A frozen one has none on a claim it was not trained on, unless it is alone. */
-export function speakingViews({ views }: Graphs, trained: boolean): number[] {
+/** The views that score a claim. A frozen one does not score a claim it was not trained on, unless it is alone. */
+export function activeViews({ views }: Graphs, trained: boolean): number[] {
   const tuned = [...views.keys()].filter((at) => views[at].kind !== "frozen");
   return trained || tuned.length === 0 ? [...views.keys()] : tuned;
 }
@@ -20,12 +20,13 @@ async function devExamples(engine: Engine, state: Graphs): Promise<Example[]> {
   const dev = [...posts.keys()].filter(
     (at) => ["dev", "learned"].includes(posts[at].role) && stances.includes(posts[at].truth),
   );
-  const [members, examples] = [membersOf(state), [] as Example[]];
+  const graphsOf = views.map((view) => claimGraphs(engine, state, view));
+  const examples: Example[] = [];
   for (const [claim, places] of groupBy(dev, (at) => posts[at].claim)) {
     const byView: number[][][] = [];
-    for (const view of views) {
-      const graph = await openClaimGraph(engine, state, view, relationsOf(rowOf(view.claims, claim)), members(claim));
-      byView.push(await graph.scores(takeRows(view.posts, places).data).finally(graph.close));
+    for (const [at, view] of views.entries()) {
+      const graph = graphsOf[at](claim, relationsOf(rowOf(view.claims, claim)));
+      byView.push(await graph.scores(takeRows(view.posts, places).data));
     }
     for (const [at, place] of places.entries()) {
       examples.push({ claim, truth: posts[place].truth, scores: byView.map((scores) => scores[at]) });
@@ -45,23 +46,26 @@ export interface Calibrated {
 export async function calibrated(engine: Engine, state: Graphs): Promise<Calibrated> {
   const examples = await devExamples(engine, state);
   const ofTrained = examples.filter(({ claim }) => claim < state.trainedClaims);
-  const heardBy = (isTrained: boolean, chosen: Example[]): Example[] => {
-    const views = speakingViews(state, isTrained);
+  const inActiveViews = (isTrained: boolean, chosen: Example[]): Example[] => {
+    const views = activeViews(state, isTrained);
     return chosen.map((example) => ({ ...example, scores: views.map((view) => example.scores[view]) }));
   };
   const fitFor = (isTrained: boolean, chosen: Example[]): Calibration =>
     state.views[0].kind === "paper"
-      ? searchThresholds(heardBy(isTrained, chosen), state.stances)
-      : calibrate(heardBy(isTrained, chosen), speakingViews(state, isTrained).length, state.stances);
+      ? searchThresholds(inActiveViews(isTrained, chosen), state.stances)
+      : calibrate(inActiveViews(isTrained, chosen), activeViews(state, isTrained).length, state.stances);
   const [trained, other] = [fitFor(true, ofTrained), fitFor(false, examples)];
 
   const ofOthers = examples.filter(({ claim }) => claim >= state.trainedClaims);
-  const judged = (calibration: Calibration, heard: Example[]) =>
-    heard.map((example) => {
+  const judged = (calibration: Calibration, active: Example[]) =>
+    active.map((example) => {
       const [{ truth }, { probabilities, predicted }] = [example, verdictOf(calibration, example)];
       return { truth, predicted, loss: -Math.log(probabilities[truth]) };
     });
-  const outcomes = [...judged(trained, heardBy(true, ofTrained)), ...judged(other, heardBy(false, ofOthers))];
+  const outcomes = [
+    ...judged(trained, inActiveViews(true, ofTrained)),
+    ...judged(other, inActiveViews(false, ofOthers)),
+  ];
   return {
     state: { ...state, calibrations: { trained, other } },
     devLoss: mean(outcomes.map(({ loss }) => loss)),

@@ -21,13 +21,13 @@ async function open(folder: string, runtime: Runtime): Promise<Scorer> {
   const encoders = await Promise.all(
     state.views.map(({ kind }, at) => openViewEncoder(kind, encoderFolder(folder, at), runtime)),
   );
-  const machinery = { encoders, engine: await createEngine(runtime), onProgress: runtime.onProgress };
+  const resources = { encoders, engine: await createEngine(runtime), onProgress: runtime.onProgress };
   const inTurn = pLimit(1);
   const partsOf = (current: State) => ({
     graphsDigest: digest,
     claims: current.claims,
     trainedOn: new Set(current.posts.filter(({ role }) => role !== "dev").map(({ hash }) => hash)),
-    score: scoreWith(current, machinery),
+    score: scoreWith(current, resources),
   });
 
   const scorer: Scorer = {
@@ -36,7 +36,7 @@ async function open(folder: string, runtime: Runtime): Promise<Scorer> {
     needsWholeInput: state.chains === "batch",
     learn: (posts, predicted) =>
       inTurn(async () => {
-        const result = await learnPosts(state, machinery, posts, predicted);
+        const result = await learnPosts(state, resources, posts, predicted);
         await whileUnchanged(folder, async () => {
           if ((await stampOf(folder)) !== stamp) {
             throw new ResourceError(
@@ -51,7 +51,7 @@ async function open(folder: string, runtime: Runtime): Promise<Scorer> {
         return result.learned;
       }),
     async close() {
-      await Promise.all([machinery.engine, ...encoders].map((part) => part.close()));
+      await Promise.all([resources.engine, ...encoders].map((part) => part.close()));
     },
   };
   return scorer;

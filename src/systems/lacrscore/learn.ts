@@ -9,7 +9,7 @@ import type { LabelledPost, Learned } from "../system.js";
 import { calibrated } from "./calibrate.js";
 import { projectAll } from "./projection.js";
 import { encodeAll } from "./reading.js";
-import type { Machinery } from "./scorer.js";
+import type { Resources } from "./scorer.js";
 import type { State, StoredPost, View } from "./state.js";
 
 function appended(matrix: Tensor, more: Tensor): Tensor {
@@ -22,7 +22,7 @@ function appended(matrix: Tensor, more: Tensor): Tensor {
 /** The state with `given` in its graphs and its thresholds fitted again. A post that it holds already gets the new label. */
 export async function learnPosts(
   state: State,
-  { engine, encoders, onProgress }: Machinery,
+  { engine, encoders, onProgress }: Resources,
   given: readonly LabelledPost[],
   predicted: boolean,
 ): Promise<{ state: State; learned: Learned }> {

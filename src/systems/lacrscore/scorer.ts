@@ -1,5 +1,6 @@
 import { LRUCache } from "lru-cache";
-import { groupBy, indexOfLargest } from "../../base/lists.js";
+import { hashOf } from "../../base/hash.js";
+import { evenPieces, groupBy, indexOfLargest } from "../../base/lists.js";
 import type { OnProgress } from "../../base/progress.js";
 import type { CachedEncoder } from "../../encoder/running/recent-vectors.js";
 import type { Engine } from "../../engine/types.js";
@@ -9,16 +10,17 @@ import { STANCES } from "../../posts/types.js";
 import { applyDense } from "../../tensor/layers.js";
 import { rowOf } from "../../tensor/tensor.js";
 import type { Evidence, Query, Scorer, Verdict } from "../system.js";
-import { speakingViews } from "./calibrate.js";
-import { type ClaimGraph, membersOf, openClaimGraph } from "./claim-graph.js";
+import { activeViews } from "./calibrate.js";
+import { type ClaimGraph, claimGraphs } from "./claim-graph.js";
 import { CLAIM, embedPosts, relationsOf } from "./projection.js";
 import { inputOf } from "./reading.js";
 import type { State } from "./state.js";
 
-/** Graphs that fall out are freed when they are collected. */
-const MOST_OPEN_CLAIMS = 2048;
+/** Keeping a claim's graph saves encoding the claim again, for about 2 kB. */
+const RECENT_CLAIMS = 8192;
+const CLAIMS_ENCODED_AT_ONCE = 256;
 
-export interface Machinery {
+export interface Resources {
   engine: Engine;
   /** One for each view. */
   encoders: CachedEncoder[];
@@ -32,31 +34,38 @@ interface Group {
   /** Among the queries. */
   places: number[];
   calibration: Calibration;
-  speaking: number[];
-  /** Their embeddings in each speaking view. */
+  active: number[];
+  /** The claim's graph, and the posts' embeddings, in each active view. */
+  graphs: ClaimGraph[];
   unknown: Float32Array[];
 }
 
 /** Scores with one state, which never changes under it. */
-export function scoreWith(state: State, { engine, encoders }: Machinery): Scorer["score"] {
+export function scoreWith(state: State, { engine, encoders }: Resources): Scorer["score"] {
   const { views, claims, posts, calibrations } = state;
-  const [numberOf, members] = [claimNumbering(claims), membersOf(state)];
-  const open = new LRUCache<string, Promise<ClaimGraph>>({ max: MOST_OPEN_CLAIMS * views.length });
+  const numberOf = claimNumbering(claims);
+  const graphsOf = views.map((view) => claimGraphs(engine, state, view));
+  const recent = new LRUCache<string, ClaimGraph>({ max: RECENT_CLAIMS * views.length });
 
-  async function openGraph(view: number, claim: number, text: string): Promise<ClaimGraph> {
-    const projected =
-      claim === NEW_CLAIM
-        ? applyDense((await encoders[view].vectors([{ text }]))[0], views[view].head, CLAIM)
-        : rowOf(views[view].claims, claim);
-    return openClaimGraph(engine, state, views[view], relationsOf(projected), members(claim));
-  }
-
-  function graphOf(view: number, claim: number, text: string): Promise<ClaimGraph> {
-    const key = `${view} ${text}`;
-    const graph = open.get(key) ?? openGraph(view, claim, text);
-    open.set(key, graph);
-    graph.catch(() => open.delete(key));
-    return graph;
+  /** Gives each group its graph in this view. New claims go to the encoder together. */
+  async function addGraphs(view: number, groups: readonly Group[]): Promise<void> {
+    // A claim's text may be long, so it is not kept.
+    const keyOf = ({ text }: Group): string => hashOf([view, text]);
+    const add = (group: Group, projected: Float32Array): void => {
+      group.graphs[group.active.indexOf(view)] = graphsOf[view](group.claim, relationsOf(projected));
+      recent.set(keyOf(group), group.graphs[group.active.indexOf(view)]);
+    };
+    const unread: Group[] = [];
+    for (const group of groups) {
+      const graph = recent.get(keyOf(group));
+      if (graph) group.graphs[group.active.indexOf(view)] = graph;
+      else if (group.claim === NEW_CLAIM) unread.push(group);
+      else add(group, rowOf(views[view].claims, group.claim));
+    }
+    for (const piece of evenPieces(unread, CLAIMS_ENCODED_AT_ONCE)) {
+      const vectors = await encoders[view].vectors(piece.map(({ text }) => ({ text })));
+      for (const [at, group] of piece.entries()) add(group, applyDense(vectors[at], views[view].head, CLAIM));
+    }
   }
 
   function toEvidence({ place, score }: { place: number; score: number }): Evidence {
@@ -73,7 +82,8 @@ export function scoreWith(state: State, { engine, encoders }: Machinery): Scorer
       text: claims[claim] ?? given,
       places,
       calibration,
-      speaking: speakingViews(state, trained),
+      active: activeViews(state, trained),
+      graphs: [],
       unknown: [],
     };
   }
@@ -81,26 +91,21 @@ export function scoreWith(state: State, { engine, encoders }: Machinery): Scorer
   /** All claims' posts go to the encoder together, which fills its batches and shows it the duplicates. */
   async function embed(view: number, groups: readonly Group[], queries: readonly Query[]): Promise<void> {
     const { kind, head } = views[view];
-    const heard = groups.filter(({ speaking }) => speaking.includes(view));
-    const inputs = heard.flatMap(({ text: claim, places }) =>
+    const inputs = groups.flatMap(({ text: claim, places }) =>
       places.map((at) => inputOf(kind, { text: queries[at].text, claim })),
     );
     const vectors = await encoders[view].vectors(inputs);
     let next = 0;
-    for (const { claim, places, speaking, unknown } of heard) {
-      unknown[speaking.indexOf(view)] = embedPosts(head, vectors.slice(next, next + places.length), () => claim).data;
+    for (const { claim, places, active, unknown } of groups) {
+      unknown[active.indexOf(view)] = embedPosts(head, vectors.slice(next, next + places.length), () => claim).data;
       next += places.length;
     }
   }
 
-  async function decide(
-    { claim, text, places, calibration, speaking, unknown }: Group,
-    evidence: number,
-  ): Promise<Verdict[]> {
-    const graphs = await Promise.all(speaking.map((view) => graphOf(view, claim, text)));
+  async function decide({ claim, places, calibration, graphs, unknown }: Group, evidence: number): Promise<Verdict[]> {
     const scores = await Promise.all(graphs.map((graph, at) => graph.scores(unknown[at])));
-    const loudest = indexOfLargest(calibration.weights);
-    const closest = evidence > 0 ? await graphs[loudest].closest(unknown[loudest], evidence) : undefined;
+    const heaviest = indexOfLargest(calibration.weights);
+    const closest = evidence > 0 ? await graphs[heaviest].closest(unknown[heaviest], evidence) : undefined;
     return places.map((_, post) => ({
       ...verdictOf(calibration, { claim, scores: scores.map((ofView) => ofView[post]) }),
       evidence: closest?.[post].map(toEvidence),
@@ -112,7 +117,12 @@ export function scoreWith(state: State, { engine, encoders }: Machinery): Scorer
       groupBy(queries.keys(), (at) => queries[at].claim),
       groupOf,
     );
-    await Promise.all(views.map((_, view) => embed(view, groups, queries)));
+    await Promise.all(
+      views.flatMap((_, view) => {
+        const scored = groups.filter(({ active }) => active.includes(view));
+        return [addGraphs(view, scored), embed(view, scored, queries)];
+      }),
+    );
     const verdicts = new Array<Verdict>(queries.length);
     for (const group of groups) {
       for (const [post, verdict] of (await decide(group, evidence)).entries()) verdicts[group.places[post]] = verdict;
