@@ -6,6 +6,8 @@ import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
 import { loadModel, type PredictOptions, type ServeOptions, type Server, serve, train } from "../../src/index.js";
 import { accessCheck } from "../../src/service/http/access.js";
+import { admissionLimit } from "../../src/service/http/admission.js";
+import { DEFAULT_LIMITS } from "../../src/service/http/limits.js";
 import { ROWS } from "../../src/service/http/schemas.js";
 import { scratchPaths, tinyModel } from "../encoder/support.js";
 import { commands, eventually, jsonLines, samplePosts, trainTiny } from "./support.js";
@@ -69,8 +71,7 @@ async function written(text: string, options: PredictOptions = {}, folder = mode
 
 test("concurrent requests share batches, and get the very lines that predict writes", async () => {
   const [posts, before] = [await samplePosts(50), await metric("batch_rows_count")];
-  const begun = await Promise.all(posts.map((one) => begin(server.url, one)));
-  await eventually(async () => expect(await metric("queue_rows")).toBe(posts.length));
+  const begun = await Promise.all(posts.map((one) => admitted(server.url, one)));
   const answers = await Promise.all(begun.map(({ finish }) => finish()));
   expect(jsonLines(answers.flatMap(({ body }) => body))).toBe(await written(jsonLines(posts)));
   expect((await metric("batch_rows_count")) - before).toBeLessThan(posts.length / 2);
@@ -153,25 +154,61 @@ test("any other address needs a token, which all routes but health and readiness
   expect((await post([], url, { authorization: "Bearer sesame" })).status).toBe(200);
 });
 
+/** A request that the server has admitted, and whose body is not sent until `finish`. */
+async function admitted(url: string, body: unknown, headers = {}) {
+  const begun = await begin(url, body, { ...headers, expect: "100-continue" });
+  await once(begun.request, "continue");
+  return begun;
+}
+
+test("requests whose bodies come late hold nothing, whatever length they promise", async () => {
+  const url = await another({ maxQueue: 100, maxBody: 1000 });
+  const one = { text: "a".repeat(976), claim: "c" };
+  const promises = [{}, { "content-length": JSON.stringify(one).length }];
+  const late = await Promise.all(Array.from({ length: 140 }, (_, at) => admitted(url, one, promises[at % 2])));
+  expect([await metric("queue_rows", url), await metric("queue_bytes", url)]).toEqual([0, 0]);
+  expect([(await fetch(`${url}/ready`)).status, (await post(one, url)).status]).toEqual([200, 200]);
+  for (const { finish } of late) expect((await finish()).status).toBe(200);
+});
+
 test("a full queue answers 503 without waiting for the body, and frees what clients give up", async () => {
-  const url = await another({ maxQueue: 3 });
+  const url = await another({ maxQueue: 3, maxBody: 1000 });
   const one = { text: "a", claim: "c" };
-  const held = [await begin(url, one), await begin(url, one)];
-  await eventually(async () => expect(await metric("queue_rows", url)).toBe(2));
-  expect((await post([one, one], url)).status).toBe(503);
   expect((await post([one, one, one, one], url)).status).toBe(413);
-  held.push(await begin(url, one));
+  const early = await admitted(url, one);
+  const held = await Promise.all(Array.from({ length: 64 }, () => admitted(url, one)));
+  for (const { request } of held) request.write(" ".repeat(1000));
   await eventually(async () => expect((await fetch(`${url}/ready`)).status).toBe(503));
   const late = await begin(url, one);
   expect((await late.answer)[0]).toMatchObject({ statusCode: 503, headers: { "retry-after": "1" } });
   late.request.end();
+  expect((await early.finish()).status).toBe(503);
   expect((await fetch(`${url}/health`)).status).toBe(200);
 
-  held[0].answer.catch(() => {});
-  held[0].request.destroy();
-  for (const { finish } of held.slice(1)) expect((await finish()).status).toBe(200);
+  for (const { request, answer } of held) {
+    answer.catch(() => {});
+    request.destroy();
+  }
   await eventually(async () => expect(await metric("queue_bytes", url)).toBe(0));
   expect((await post([one, one, one], url)).status).toBe(200);
+});
+
+test("rows count against the queue until they are released", () => {
+  const admission = admissionLimit({ ...DEFAULT_LIMITS, maxQueue: 3 });
+  const [first, second] = [admission.admit(), admission.admit()];
+  first.hold({ rows: 2 });
+  expect(() => second.hold({ rows: 2 })).toThrow("queue is full");
+  second.hold({ rows: 1 });
+  expect(admission.admit).toThrow("queue is full");
+  first.release();
+  second.hold({ rows: 3 });
+  expect(admission.held.rows).toBe(3);
+});
+
+test("a body of no stated length that is too large is read to its end, so that its client gets the answer", async () => {
+  const { request, finish } = await begin(server.url, { text: "a".repeat(20_000_000) }, { connection: "keep-alive" });
+  const [answer] = await Promise.all([finish(), once(request, "finish")]);
+  expect(answer.status).toBe(413);
 });
 
 test("learn and train are taken up with no request dropped, and a damaged model is not", async () => {
@@ -244,8 +281,7 @@ test("the command finishes the requests in hand on SIGTERM, and logs no post, cl
   expect((await post('{"text": secret', url, headers)).status).toBe(400);
   expect((await post([], url)).status).toBe(401);
   const posts = Array.from({ length: 600 }, (_, at) => ({ text: `secret ${at}`, claim: "a secret claim" }));
-  const inHand = await begin(url, posts, { ...headers, expect: "100-continue" });
-  await once(inHand.request, "continue");
+  const inHand = await admitted(url, posts, headers);
   command.child.kill("SIGTERM");
   await command.says(/Stopping/);
   expect([(await fetch(`${url}/ready`)).status, (await post([], url, headers)).status]).toEqual([503, 503]);

@@ -1,5 +1,5 @@
 import { Counter, collectDefaultMetrics, exponentialBuckets, Gauge, Histogram, Registry } from "prom-client";
-import type { Load } from "./room.js";
+import type { Load } from "./admission.js";
 
 /** Its monitors cannot be stopped, so all servers of a process share them. */
 const ofProcess = new Registry();

@@ -1,11 +1,12 @@
+import { type Readable, Transform } from "node:stream";
 import type { FastifyInstance, FastifyRequest } from "fastify";
 import { z } from "zod";
 import type { Claim } from "../../posts/types.js";
+import type { Admission, Reservation } from "./admission.js";
 import { BODIES_PER_ANSWER, CLIENT_TIMEOUT_MS, type Limits, Refusal } from "./limits.js";
 import type { LiveModel } from "./live-model.js";
 import type { Metrics } from "./metrics.js";
 import { checkBody, pairsOf } from "./request.js";
-import type { Place, Room } from "./room.js";
 import { faults, type Many, MODEL, PREDICT_BODY, ROWS, STATUS } from "./schemas.js";
 
 /** What a row holds besides its post, and each item of evidence too. */
@@ -14,14 +15,40 @@ const GONE = new Refusal(499, "The client has gone.");
 
 export interface Service {
   live: LiveModel;
-  room: Room;
+  admission: Admission;
   metrics: Metrics;
   limits: Limits;
   claims?: readonly Claim[];
 }
 
-function addPredict(app: FastifyInstance, { live, room, metrics, limits, claims }: Service): void {
-  const visits = new WeakMap<FastifyRequest, { place: Place; signal: AbortSignal }>();
+interface Visit {
+  reservation: Reservation;
+  /** Aborts when the request is answered or its client has gone. */
+  signal: AbortSignal;
+}
+
+/** A body counts as its bytes arrive, and not by what its header promises, so a late one keeps nobody else out. */
+function metered(body: Readable, { reservation, signal }: Visit): Readable {
+  let bytes = 0;
+  const meter = new Transform({
+    transform(chunk: Buffer, _, pass) {
+      bytes += chunk.length;
+      try {
+        reservation.hold({ bytes });
+      } catch (refusal) {
+        return pass(refusal as Refusal);
+      }
+      pass(null, chunk);
+    },
+  });
+  // The rest of a refused body is read and dropped, or its client could not finish sending and read the answer.
+  signal.addEventListener("abort", () => body.unpipe(meter).resume());
+  // Fastify stops listening once it has refused a body itself.
+  return body.pipe(meter.on("error", () => {}));
+}
+
+function addPredict(app: FastifyInstance, { live, admission, metrics, limits, claims }: Service): void {
+  const visits = new WeakMap<FastifyRequest, Visit>();
   app.post<{ Body: Many }>(
     "/predict",
     {
@@ -38,35 +65,34 @@ function addPredict(app: FastifyInstance, { live, room, metrics, limits, claims 
           return { error: error as Error };
         }
       },
-      // Room is taken before the body is read, so that bodies on their way in are bounded too.
       async onRequest(request, reply) {
-        const bytes = Math.min(Number(request.headers["content-length"] ?? Infinity), limits.maxBody);
-        const place = room.enter({ rows: 1, bytes });
+        const reservation = admission.admit();
         const leaving = new AbortController();
         const slow = setTimeout(() => request.raw.complete || request.raw.destroy(), CLIENT_TIMEOUT_MS);
         const leave = (): void => {
           request.socket.off("close", leave);
           clearTimeout(slow);
-          place.leave();
+          reservation.release();
           leaving.abort(GONE);
         };
         reply.raw.once("close", leave);
         // The answer to a pipelined request hears nothing of the socket until its turn.
         if (!reply.raw.socket) request.socket.setMaxListeners(0).once("close", leave);
-        visits.set(request, { place, signal: leaving.signal });
+        visits.set(request, { reservation, signal: leaving.signal });
       },
+      preParsing: async (request, _, body) => metered(body, visits.get(request) as Visit),
     },
     (request, reply) =>
       live.use(async ({ model, predict }) => {
-        const { place, signal } = visits.get(request) as NonNullable<ReturnType<typeof visits.get>>;
+        const { reservation, signal } = visits.get(request) as Visit;
         const { evidence = 0, posts } = request.body;
         // Each post makes a row at least, so a flood is refused before the work of reading it.
-        place.hold({ rows: posts.length });
+        reservation.hold({ rows: posts.length });
         const { pairs, bytes } = await pairsOf(request.body, { claims, modelClaims: model.claims }, limits);
         const added = Math.min(pairs.length * (1 + evidence) * ROW_BYTES, limits.maxBody * BODIES_PER_ANSWER);
-        place.hold({ rows: pairs.length, bytes: bytes + added });
+        reservation.hold({ rows: pairs.length, bytes: bytes + added });
         const rows = await predict(pairs, evidence, signal);
-        place.hold({ rows: 0 });
+        reservation.hold({ rows: 0 });
         metrics.rows.inc(rows.length);
         reply.header("stancegraph-model", model.hash).raw.setTimeout(CLIENT_TIMEOUT_MS);
         return rows;
@@ -75,13 +101,13 @@ function addPredict(app: FastifyInstance, { live, room, metrics, limits, claims 
 }
 
 export function addRoutes(app: FastifyInstance, service: Service): void {
-  const { live, room, metrics, limits } = service;
+  const { live, admission, metrics, limits } = service;
   const get = (name: string, summary: string, response: object, answer: () => unknown, open = false): void => {
     const schema = { operationId: name.replace(".json", ""), summary, response, ...(open && { security: [] }) };
     app.get(`/${name}`, { schema }, async () => answer());
   };
   const ready = (): object => {
-    room.enter({ rows: 1, bytes: 0 }).leave();
+    admission.admit().release();
     return { status: "ok" };
   };
   const describe = (): object => {
@@ -91,7 +117,7 @@ export function addRoutes(app: FastifyInstance, service: Service): void {
 
   addPredict(app, service);
   get("health", "Whether the process answers", { 200: STATUS }, () => ({ status: "ok" }), true);
-  get("ready", "Whether it has room for a request", { 200: STATUS, ...faults(503) }, ready, true);
+  get("ready", "Whether it can take a request", { 200: STATUS, ...faults(503) }, ready, true);
   get("model", "The model in use, and the limits", { 200: MODEL }, describe);
   get("openapi.json", "This description", { 200: z.looseObject({}).describe("OpenAPI 3.1.") }, () => app.swagger());
   app.get(

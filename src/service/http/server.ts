@@ -10,11 +10,11 @@ import { figure, quoted } from "../../base/wording.js";
 import { claimsOf } from "../../posts/claims.js";
 import type { ReadOptions } from "../../posts/types.js";
 import { accessCheck } from "./access.js";
+import { admissionLimit } from "./admission.js";
 import { CLIENT_TIMEOUT_MS, DEFAULT_LIMITS, DEFAULT_PORT, type Limits, MOST_CONNECTIONS, Refusal } from "./limits.js";
 import { followModel, type LiveOptions } from "./live-model.js";
 import { createMetrics } from "./metrics.js";
 import { parseBody } from "./request.js";
-import { openRoom } from "./room.js";
 import { addRoutes, type Service } from "./routes.js";
 import { toJsonSchema } from "./schemas.js";
 
@@ -126,10 +126,10 @@ export async function serve(folder: string, options: ServeOptions): Promise<Serv
     throw new InputError("The port must be a whole number from 0 to 65535.");
   const [check, limits] = [accessCheck(host, options.token), limitsOf(options)];
   const claims = options.claims === undefined ? undefined : await claimsOf(options.claims, options);
-  const room = openRoom(limits);
-  const metrics = createMetrics(room.held);
+  const admission = admissionLimit(limits);
+  const metrics = createMetrics(admission.held);
   const live = await followModel(folder, options, metrics);
-  const app = await buildApp({ live, room, metrics, limits, claims }, check, options);
+  const app = await buildApp({ live, admission, metrics, limits, claims }, check, options);
   try {
     await app.listen({ host, port });
   } catch (error) {
@@ -142,7 +142,7 @@ export async function serve(folder: string, options: ServeOptions): Promise<Serv
   async function close(): Promise<void> {
     // Node counts a connection as idle once its answer is handed over, sent or not. So the port closes only after
     // the requests in hand, and until then new ones are refused.
-    await room.close();
+    await admission.close();
     await app.close();
     await live.close();
   }
