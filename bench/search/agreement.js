@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { DEFAULT_ENCODER } from "../../dist/encoder/index.js";
 import { readClaims } from "../../dist/posts/index.js";
-import { bertScores } from "../../dist/search/bertscore.js";
+import { openBertScorer } from "../../dist/search/bertscore.js";
 import { retrieve } from "../../dist/search/retrieve.js";
 import { termsOf } from "../../dist/search/terms.js";
 import { pooledPosts } from "./pool.js";
@@ -12,9 +12,18 @@ const [folder, python, encoder = DEFAULT_ENCODER, layerText = "6"] = process.arg
 const layer = Number(layerText);
 const posts = await pooledPosts(folder);
 const claims = (await readClaims(join(folder, "covaxlies/taxonomy/misinfo.json"))).map((claim) => claim.text);
-const found = await retrieve([posts], claims, posts.length);
+const scorer = await openBertScorer({ encoder, layer, precision: "float32" });
+const found = [];
+const similarities = [];
+for await (const group of retrieve([posts], claims, posts.length)) {
+  const withPost = async ({ item, score }) => ({ item: await group.posts.read(item), score });
+  for (const best of group.ranked) found.push(await Promise.all(best.map(withPost)));
+  const places = group.ranked.map((best) => best.slice(0, 10).map(({ item }) => item));
+  const texts = group.claims.map((claim) => claims[claim]);
+  similarities.push(...(await scorer.scores(texts, places, group.posts, "BERTScore")).flat());
+}
+await scorer.close();
 const candidates = found.map((matches) => matches.slice(0, 10).map(({ item }) => item.text));
-const similarities = (await bertScores(claims, candidates, { encoder, layer, precision: "float32" })).flat();
 
 const job = {
   postTerms: posts.map((post) => termsOf(post.text)),

@@ -5,6 +5,21 @@ export function evenPieces<T>(items: readonly T[], most: number): T[][] {
   return Array.from({ length: count }, (_, piece) => items.slice(edge(piece), edge(piece + 1)));
 }
 
+/** Cuts a list into pieces that each end with the item that brings their weight to `enough`. */
+export function* piecesByWeight<T>(items: Iterable<T>, weightOf: (item: T) => number, enough: number): Generator<T[]> {
+  let piece: T[] = [];
+  let weight = 0;
+  for (const item of items) {
+    piece.push(item);
+    weight += weightOf(item);
+    if (weight < enough) continue;
+    yield piece;
+    piece = [];
+    weight = 0;
+  }
+  if (piece.length > 0) yield piece;
+}
+
 export function total(values: readonly number[]): number {
   return values.reduce((sum, value) => sum + value, 0);
 }

@@ -45,10 +45,11 @@ export class Spool {
     this.writing.catch(() => {});
   }
 
-  async read(index: number): Promise<Buffer> {
+  /** A block, or its bytes `from` one place `to` another. */
+  async read(index: number, from = 0, to = this.ends[index + 1] - this.ends[index]): Promise<Buffer> {
     await this.written();
-    const block = Buffer.allocUnsafeSlow(this.ends[index + 1] - this.ends[index]);
-    await this.file.read(block, 0, block.length, this.ends[index]);
+    const block = Buffer.allocUnsafeSlow(to - from);
+    await this.file.read(block, 0, block.length, this.ends[index] + from);
     return block;
   }
 

@@ -1,5 +1,6 @@
 import { type Command, Option } from "commander";
 import { counted } from "../base/wording.js";
+import type { Row } from "../posts/types.js";
 import type { SearchOptions } from "../search/index.js";
 import { CANDIDATES_PER_RESULT, DEFAULT_METHOD, DEFAULT_TOP, METHODS } from "../search/methods.js";
 import { positiveInteger, threadsOption } from "./engine-options.js";
@@ -42,13 +43,17 @@ export function addSearchCommand(program: Command): void {
 
 async function run(files: string[], { claim: typed = [], out, ...options }: Options): Promise<void> {
   const { checkOutput, readClaims, toRow, writeRows } = await import("../posts/index.js");
-  const { search } = await import("../search/index.js");
+  const { streamMatches } = await import("../search/index.js");
   const inputs = (await import("../model/files-read.js")).filesRead(files, options);
   await checkOutput(out, inputs);
-  const matches = await withReporting(async (reporting) => {
+  const count = await withReporting(async (reporting) => {
     const listed = options.claims ? await readClaims(options.claims, { ...options, ...reporting }) : [];
-    return search(files, { ...options, ...reporting, claims: [...listed, ...typed.map((text) => ({ text }))] });
+    const claims = [...listed, ...typed.map((text) => ({ text }))];
+    async function* rows(): AsyncGenerator<Row[]> {
+      for await (const matches of streamMatches(files, { ...options, ...reporting, claims }))
+        yield matches.map(({ rank, score, ...post }) => toRow(post, { rank, score }));
+    }
+    return writeRows(out, rows(), { inputs });
   });
-  await writeRows(out, [matches.map(({ rank, score, ...post }) => toRow(post, { rank, score }))], { inputs });
-  note(`Wrote ${counted(matches.length, "row")} to ${destination(out)}.`);
+  note(`Wrote ${counted(count, "row")} to ${destination(out)}.`);
 }

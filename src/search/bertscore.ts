@@ -1,7 +1,9 @@
+import { groupBy, piecesByWeight } from "../base/lists.js";
 import { DEFAULT_ENCODER, type Encoded, type OnProgress, openEncoder, type Precision } from "../encoder/index.js";
 
-/** Token vectors are large, so only this many posts' are held at once. */
-const POSTS_AT_ONCE = 512;
+/** Token vectors are large, so only about this many are held at once. */
+const TOKENS_AT_ONCE = 16_384;
+const CHARACTERS_PER_TOKEN = 4;
 const MAX_TOKENS = 512;
 
 export interface BertScoreOptions {
@@ -21,48 +23,69 @@ interface Tokens {
   vectors: Float32Array;
 }
 
-/** BERTScore's F1 (Zhang et al., 2020) between each claim and each of its candidates, with no idf and no rescaling. */
-export async function bertScores(
-  claims: readonly string[],
-  candidates: readonly (readonly string[])[],
-  { encoder: name = DEFAULT_ENCODER, layer, precision, threads, onProgress }: BertScoreOptions = {},
-): Promise<number[][]> {
-  const scores = candidates.map((texts) => texts.map(() => 0));
-  // A text is encoded once, however many claims it is a candidate for.
-  const uses = new Map<string, [claim: number, place: number][]>();
-  candidates.forEach((texts, claim) => {
-    texts.forEach((text, place) => {
-      if (!uses.get(text)?.push([claim, place])) uses.set(text, [[claim, place]]);
-    });
-  });
-  if (uses.size === 0) return scores;
+/** Posts by their places. */
+export interface Texts {
+  textLength(place: number): number;
+  read(place: number): Promise<{ text: string }>;
+}
 
-  const encoder = await openEncoder(name, {
-    output: "tokens",
-    maxTokens: MAX_TOKENS,
-    precision,
-    layer,
-    threads,
-    onProgress,
-  });
-  const encode = async (texts: readonly string[]): Promise<Tokens[]> =>
-    (await encoder.encode(texts.map((text) => ({ text: text.trim() })))).map(normalised);
-  try {
-    const references = await encode(claims);
-    // Texts of like length share the encoder's batches.
-    const texts = [...uses.keys()].sort((a, b) => a.length - b.length);
-    for (let start = 0; start < texts.length; start += POSTS_AT_ONCE) {
-      onProgress?.({ task: "BERTScore", unit: "posts", done: start, total: texts.length });
-      const batch = texts.slice(start, start + POSTS_AT_ONCE);
-      (await encode(batch)).forEach((tokens, at) => {
-        for (const [claim, place] of uses.get(batch[at]) ?? []) scores[claim][place] = f1(tokens, references[claim]);
-      });
-    }
-    onProgress?.({ task: "BERTScore", unit: "posts", done: texts.length, total: texts.length });
-    return scores;
-  } finally {
-    await encoder.close();
+export interface BertScorer {
+  /** The score between each claim and each of its candidates, which are places in `posts`. */
+  scores(
+    claims: readonly string[],
+    candidates: readonly (readonly number[])[],
+    posts: Texts,
+    task: string,
+  ): Promise<number[][]>;
+  close(): Promise<void>;
+}
+
+/** BERTScore's F1 (Zhang et al., 2020), with no idf and no rescaling. */
+export async function openBertScorer({
+  encoder: name = DEFAULT_ENCODER,
+  layer,
+  precision,
+  threads,
+  onProgress,
+}: BertScoreOptions = {}): Promise<BertScorer> {
+  const reading = { output: "tokens", maxTokens: MAX_TOKENS, precision, layer } as const;
+  const encoder = await openEncoder(name, { ...reading, threads, onProgress });
+  /** Copies of a text are encoded once. */
+  async function encode(texts: readonly string[]): Promise<Tokens[]> {
+    const copies = groupBy(texts.keys(), (at) => texts[at].trim());
+    const encoded = (await encoder.encode(Array.from(copies.keys(), (text) => ({ text })))).map(normalised);
+    const tokens = new Array<Tokens>(texts.length);
+    for (const [distinct, places] of [...copies.values()].entries())
+      for (const at of places) tokens[at] = encoded[distinct];
+    return tokens;
   }
+
+  return {
+    async scores(claims, candidates, posts, task) {
+      const scores = candidates.map((places) => places.map(() => 0));
+      const pairs = candidates.flatMap((places, claim) => places.map((place, rank) => ({ place, claim, rank })));
+      // A post is encoded once, however many of the claims it is a candidate for.
+      const uses = groupBy(pairs, ({ place }) => place);
+      const references = await encode(claims);
+      // Texts of like length share the encoder's batches.
+      const places = [...uses.keys()].sort((a, b) => posts.textLength(a) - posts.textLength(b));
+      const tokensOf = (place: number): number =>
+        Math.min(MAX_TOKENS, 2 + posts.textLength(place) / CHARACTERS_PER_TOKEN);
+      const progress = { task, unit: "posts", total: places.length };
+      let done = 0;
+      for (const batch of piecesByWeight(places, tokensOf, TOKENS_AT_ONCE)) {
+        onProgress?.({ ...progress, done });
+        const texts = await Promise.all(batch.map(async (place) => (await posts.read(place)).text));
+        for (const [at, tokens] of (await encode(texts)).entries()) {
+          for (const { claim, rank } of uses.get(batch[at]) ?? []) scores[claim][rank] = f1(tokens, references[claim]);
+        }
+        done += batch.length;
+      }
+      onProgress?.({ ...progress, done });
+      return scores;
+    },
+    close: encoder.close,
+  };
 }
 
 function normalised({ ids, vector }: Encoded): Tokens {

@@ -16,7 +16,6 @@ export class Bm25 {
   private readonly termIds = new Map<string, number>();
   /** For each term, the claims that have it, once for each time that they do. */
   private readonly claimsWith: number[][] = [];
-  private readonly claimCount: number;
   /** For each slot: its word's two hashes, how many terms the word has, and how many of them are claims' terms. */
   private readonly slots = new Int32Array(4 * SLOTS);
   /** Those terms, by slot. */
@@ -33,7 +32,6 @@ export class Bm25 {
         this.claimsWith[this.termIds.get(term) ?? 0].push(index);
       }
     });
-    this.claimCount = claims.length;
     this.postsWith = new Float64Array(this.termIds.size);
     this.frequencies = new Uint32Array(this.termIds.size);
   }
@@ -65,13 +63,15 @@ export class Bm25 {
     return true;
   }
 
-  /** Each claim's `top` posts, best first, by their places among the posts that `count` accepted. */
-  async rank(blocks: AsyncIterable<Uint32Array>, top: number): Promise<Scored<number>[][]> {
+  /** The `top` posts of each claim in `group`, best first, by their places among the posts that `count` accepted. */
+  async rank(blocks: AsyncIterable<Uint32Array>, group: readonly number[], top: number): Promise<Scored<number>[][]> {
+    const inGroup = new Map(group.map((claim, at) => [claim, at]));
+    const claimsWith = this.claimsWith.map((claims) => claims.flatMap((claim) => inGroup.get(claim) ?? []));
     const idf = this.postsWith.map((posts) => Math.log(1 + (this.posts - posts + 0.5) / (posts + 0.5)));
     const meanLength = this.totalLength / this.posts;
-    const best = Array.from({ length: this.claimCount }, () => new Best<number>(top));
-    const scores = new Float64Array(this.claimCount);
-    const touched = new Uint32Array(this.claimCount);
+    const best = group.map(() => new Best<number>(top));
+    const scores = new Float64Array(group.length);
+    const touched = new Uint32Array(group.length);
     let place = 0;
 
     const rankBlock = (counts: Uint32Array): void => {
@@ -82,7 +82,7 @@ export class Bm25 {
           const term = counts[at++];
           const frequency = counts[at++];
           const weight = (idf[term] * frequency) / (frequency + damping);
-          for (const claim of this.claimsWith[term]) {
+          for (const claim of claimsWith[term]) {
             if (scores[claim] === 0) touched[claims++] = claim;
             scores[claim] += weight;
           }

@@ -8,6 +8,15 @@ async function* batchesOf(texts: string[], size: number) {
   for (let start = 0; start < posts.length; start += size) yield posts.slice(start, start + size);
 }
 
+async function bestPosts(batches, claims: string[], top: number) {
+  const found = [];
+  for await (const { ranked, posts } of retrieve(batches, claims, top)) {
+    for (const best of ranked)
+      found.push(await Promise.all(best.map(async ({ item, score }) => ({ item: await posts.read(item), score }))));
+  }
+  return found;
+}
+
 /** Lucene's BM25, as it is printed. */
 function textbook(claim: string, texts: string[]): number[] {
   const posts = texts.map(termsOf);
@@ -34,7 +43,7 @@ test.each([
 
 test("scores are those of bm25s 0.3", async () => {
   const texts = ["masks work and masks help", "vaccines work", "schools close again today", "cloth masks fail"];
-  const [found] = await retrieve(batchesOf(texts, 3), ["masks work"], 10);
+  const [found] = await bestPosts(batchesOf(texts, 3), ["masks work"], 10);
   expect(found.map(({ item, score }) => [item.id, score.toFixed(5)])).toEqual([
     ["0", "0.61991"],
     ["1", "0.33529"],
@@ -53,7 +62,7 @@ test("streaming gives the textbook's best posts, in batches of any size", () => 
       small,
       small,
       async (texts, claims, top, size) => {
-        const found = await retrieve(batchesOf(texts, size), claims, top);
+        const found = await bestPosts(batchesOf(texts, size), claims, top);
         claims.forEach((claim, index) => {
           const scores = textbook(claim, texts);
           const best = scores
@@ -74,7 +83,7 @@ test("of equal posts the earliest are kept, however many words pass by", async (
     { length: 20_000 },
     (_, at) => `masks ${[..."abcdefghij"].map((letter) => `${letter}${at}`).join(" ")}`,
   );
-  const [masks, rare] = await retrieve(batchesOf(texts, 500), ["masks", "j19999"], 3);
+  const [masks, rare] = await bestPosts(batchesOf(texts, 500), ["masks", "j19999"], 3);
   expect(masks.map(({ item }) => item.id)).toEqual(["0", "1", "2"]);
   expect(rare.map(({ item }) => item.id)).toEqual(["19999"]);
 });
