@@ -8,7 +8,7 @@ import type { ClaimedPost } from "./input.js";
 import type { Journal } from "./journal.js";
 
 /** Chunks grow or shrink to take a second or two: long enough to fill batches, short enough to lose little to a kill. */
-const CHUNK = { least: 64, most: 32_768, quickMs: 1000, slowMs: 4000 };
+const CHUNK = { least: 64, most: 4096, quickMs: 1000, slowMs: 4000 };
 /** In a chunk. Each holds a vector of several kilobytes, however many claims it meets. */
 const MOST_TEXTS = 2048;
 

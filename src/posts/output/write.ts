@@ -3,10 +3,15 @@ import { pipeline } from "node:stream/promises";
 import { checkPath } from "../../base/arguments.js";
 import { writeAtomically } from "../../base/atomic.js";
 import { InputError } from "../../base/errors.js";
+import { piecesByWeight } from "../../base/lists.js";
 import { checkStandardOutput, checkWritable, type Inputs } from "../../base/writable.js";
 import type { Batches, Row } from "../types.js";
 
 type Encoder = (batches: Batches) => AsyncIterable<string | Uint8Array>;
+
+/** A batch is encoded as one string, which cannot pass 512 MB. So large batches are cut, by their rows' rough length. */
+const PIECE_CHARACTERS = 2 ** 18;
+const weightOf = ({ text }: Row): number => 2048 + (typeof text === "string" ? text.length : 0);
 
 export interface WriteOptions {
   /** The files and folders that the rows come from. Nothing is written over or into them. */
@@ -71,7 +76,7 @@ export async function writeRows(
   async function* counted(): AsyncGenerator<readonly Row[]> {
     for await (const rows of batches) {
       count += rows.length;
-      if (rows.length > 0) yield rows;
+      yield* piecesByWeight(rows, weightOf, PIECE_CHARACTERS);
     }
   }
   if (out === undefined || out === "-") await pipeline(jsonLines(counted()), process.stdout, { end: false });
