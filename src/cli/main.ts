@@ -9,6 +9,7 @@ import { addDemoCommand } from "./demo.js";
 import { addDoctorCommand } from "./doctor.js";
 import { addEvaluateCommand } from "./evaluate.js";
 import { reportFailure } from "./failure.js";
+import { keepHeapLean, LEAN_COMMANDS } from "./lean-heap.js";
 import { addLearnCommand } from "./learn.js";
 import { addPredictCommand } from "./predict.js";
 import { addPrepareCommand } from "./prepare.js";
@@ -40,6 +41,7 @@ const commands = [
   addDoctorCommand,
 ];
 for (const add of commands) add(program);
+program.hook("preAction", (_, command) => (LEAN_COMMANDS.includes(command.name()) ? keepHeapLean() : undefined));
 
 // A reader such as `head` may close the pipe once it has seen enough.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {

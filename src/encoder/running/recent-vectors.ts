@@ -9,6 +9,8 @@ export interface CachedEncoder {
   readonly precision: Precision;
   /** Copies of an input share one array, which must not be changed. `onDone` is told the share that is ready. */
   vectors(inputs: readonly EncoderInput[], onDone?: (share: number) => void): Promise<Float32Array[]>;
+  /** Remembers nothing, for a caller that keeps what it needs itself. */
+  encode: Encoder["encode"];
   close(): Promise<void>;
 }
 
@@ -36,6 +38,7 @@ export function cached(encoder: Encoder): CachedEncoder {
       encoded.catch(() => recent.clear());
       return Promise.all(keys.map((key) => found.get(key) as Promise<Float32Array>));
     },
+    encode: encoder.encode,
     close: encoder.close,
   };
 }

@@ -63,8 +63,8 @@ export function scoreWith(state: State, { engine, encoders }: Resources): Scorer
       else add(group, rowOf(views[view].claims, group.claim));
     }
     for (const piece of evenPieces(unread, CLAIMS_ENCODED_AT_ONCE)) {
-      const vectors = await encoders[view].vectors(piece.map(({ text }) => ({ text })));
-      for (const [at, group] of piece.entries()) add(group, applyDense(vectors[at], views[view].head, CLAIM));
+      const encoded = await encoders[view].encode(piece.map(({ text }) => ({ text })));
+      for (const [at, group] of piece.entries()) add(group, applyDense(encoded[at].vector, views[view].head, CLAIM));
     }
   }
 
