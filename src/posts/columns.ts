@@ -21,7 +21,7 @@ const POST_TIERS: Schema["tiers"] = {
   text: tiers(
     "fulltext",
     "text",
-    "tweettext posttext replytext commenttext rawcontent tweetcontent",
+    "tweettext posttext replytext commenttext rawcontent tweetcontent textoriginal",
     "tweet tweets post posts content body message sentence selftext articlebody",
     "comment reply hitsentence",
   ),

@@ -1,8 +1,14 @@
 import { createRequire } from "node:module";
-import type { DateTime, TokenParser, Zone } from "luxon";
+import type { DateTime, TokenParser } from "luxon";
 import type { ReadOptions } from "./types.js";
 
 type Order = NonNullable<ReadOptions["dateOrder"]>;
+
+interface Day {
+  iso: string;
+  /** Its midnight in UTC, in milliseconds. */
+  start: number;
+}
 
 /** Luxon's formats for a day, once its weekday is gone and its punctuation is spaces. */
 const DAYS = ["yyyy M d", "yyyyMMdd", "d MMM yy", "d MMMM yy", "MMM d yy", "MMMM d yy", "yyyy MMM d"];
@@ -42,7 +48,7 @@ export class DateReader {
   private readonly given?: Order;
   /** The orders that the file's own dates show, as 13/02/2024 does. */
   private readonly shown = new Set<Order>();
-  private readonly days = new Map<string, DateTime | undefined>();
+  private readonly days = new Map<string, Day | undefined>();
 
   constructor(order?: Order) {
     this.given = order;
@@ -65,8 +71,10 @@ export class DateReader {
     if (IN_UTC.test(text)) return text;
     if (/^(\d{5}|\d{9,})([.,]\d+)?$/.test(text)) return fromNumber(text.replace(",", "."));
     const clock = CLOCK.exec(text);
-    const day = this.day(clock ? text.replace(clock[0], " ").trim() : text);
-    return (day && (clock ? withClock(day, clock) : day.toISODate())) ?? undefined;
+    const day = this.day(
+      clock ? `${text.slice(0, clock.index)} ${text.slice(clock.index + clock[0].length)}`.trim() : text,
+    );
+    return day && (clock ? withClock(day, clock) : day.iso);
   }
 
   /** Whether the date went unread only because it could be two. */
@@ -74,14 +82,15 @@ export class DateReader {
     return YEAR_LAST.test(text) && this.orderOf(text) === undefined;
   }
 
-  private day(text: string): DateTime | undefined {
+  private day(text: string): Day | undefined {
     const order = this.orderOf(text);
-    const key = `${order} ${text}`;
+    const key = order ? order + text : text;
     if (this.days.has(key)) return this.days.get(key);
     const plain = text.replace(WEEKDAY, "").replace(FILLER, " ").replace(/ +/g, " ").trim();
-    const day = (order ? ORDERED_DAYS[order] : DAYS)
+    const found = (order ? ORDERED_DAYS[order] : DAYS)
       .map((format) => parsed(plain, format))
       .find((one) => one.isValid && one.year >= 1000);
+    const day = found && { iso: String(found.toISODate()), start: found.toMillis() };
     if (this.days.size >= DAYS_KEPT) this.days.clear();
     this.days.set(key, day);
     return day;
@@ -118,22 +127,18 @@ function fromNumber(text: string): string | undefined {
   return new Date(digits > 10 ? Number(text.slice(0, 13)) : Math.round(Number(text) * 1000)).toISOString();
 }
 
-function withClock({ year, month, day }: DateTime, clock: RegExpExecArray): string | undefined {
-  const [, hours, minute, second = 0, fraction = "", half, offset, offsetMinutes = 0, name] = clock;
-  if (half && Number(hours) > 12) return undefined;
+function withClock(day: Day, clock: RegExpExecArray): string | undefined {
+  const [, hours, minutes, seconds = "00", fraction = "", half, offset, offsetMinutes = "0", name] = clock;
+  if (Number(hours) > (half ? 12 : 23) || Number(minutes) > 59 || Number(seconds) > 59) return undefined;
   const hour = half ? (Number(hours) % 12) + (half.toLowerCase() === "p" ? 12 : 0) : Number(hours);
-  const millisecond = Number(fraction.padEnd(3, "0").slice(0, 3));
-  const zone = name ? zoneNamed(name) : `UTC${offset ?? "+0"}:${String(offsetMinutes).padStart(2, "0")}`;
-  if (!zone) return undefined;
-  const time = luxon().DateTime.fromObject(
-    { year, month, day, hour, minute: Number(minute), second: Number(second), millisecond },
-    { zone, locale: "en-US" },
-  );
-  return time.isValid ? new Date(time.toMillis()).toISOString().slice(0, name || offset ? undefined : 19) : undefined;
-}
+  const local = `${day.iso}T${String(hour).padStart(2, "0")}:${minutes}:${seconds}`;
+  if (!name && !offset) return local;
 
-function zoneNamed(name: string): Zone | string | undefined {
-  if (name.includes("/")) return name;
-  const hours = ZONES[name.toUpperCase()];
-  return hours === undefined ? undefined : luxon().FixedOffsetZone.instance(60 * hours);
+  const milliseconds = fraction.padEnd(3, "0").slice(0, 3);
+  if (name?.includes("/"))
+    return luxon().DateTime.fromISO(`${local}.${milliseconds}`, { zone: name }).toUTC().toISO() ?? undefined;
+  // A fixed offset is a subtraction, which is several times faster than a DateTime for each post.
+  const ahead = name ? 60 * ZONES[name.toUpperCase()] : 60 * Number(offset) + Number(offset[0] + offsetMinutes);
+  const time = day.start + 1000 * (60 * (60 * hour + Number(minutes) - ahead) + Number(seconds)) + Number(milliseconds);
+  return Math.abs(ahead) <= 14 * 60 ? new Date(time).toISOString() : undefined;
 }

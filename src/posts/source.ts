@@ -21,6 +21,8 @@ export class Source {
   readonly name: string;
   readonly schema: Schema;
   readonly options: OwnReadOptions;
+  /** The columns that the user named by a path into nested fields. */
+  readonly paths: string[];
   /** What the file's places are called. */
   unit: "line" | "row" = "line";
   /** In a labelling tool's export, the question whose answers have shown it to ask for the stance. */
@@ -33,6 +35,7 @@ export class Source {
     this.name = path === "-" ? "standard input" : path;
     this.schema = schema;
     this.options = options;
+    this.paths = Object.values(schema.chosen).filter((name) => /[.[]/.test(name ?? ""));
   }
 
   error(message: string, line?: number): InputError {

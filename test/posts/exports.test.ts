@@ -190,6 +190,7 @@ const EXPORTS: [string, unknown, object[]][] = [
     ],
     [PLAIN, PLAIN, PLAIN],
   ],
+  ["the one list with texts", { title: "Council", tags: ["town"], comments: [{ text: "Yes" }] }, [{ text: "Yes" }]],
   ["a post with a list of its own", { text: "hello", items: [{ text: "poll option" }] }, [{ text: "hello" }]],
   [
     "a message with a list of its own",

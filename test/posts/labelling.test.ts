@@ -61,6 +61,7 @@ const EXPORTS: Record<string, string> = {
   "label-studio.json": indented(studio),
   "label-studio-min.json": indented(flatStudio),
   "label-studio.csv": csv(flatStudio),
+  "label-studio-retitled.csv": csv(flatStudio).replace(/.*/, (header) => header.toUpperCase().replaceAll("_", " ")),
   "doccano.jsonl": jsonLines(...each(({ id, text, labels }) => ({ id, text, claim, label: labels, Comments: [] }))),
   "older-doccano.jsonl": jsonLines(...each(({ id, text, labels }) => ({ id, data: text, claim, label: labels }))),
   "doccano.csv": csv(each(({ id, text, labels }) => ({ id, text, claim, label: labels.join("#") }))),

@@ -26,11 +26,9 @@ export function container(record: Row, schema: Schema): Unpacked | undefined {
   if (isPost(record, schema)) return undefined;
   const entries = Object.entries(record);
   const lists = entries.filter(([, value]) => Array.isArray(value));
-  const list = lists.find(([key]) => LIST_KEYS.includes(key)) ?? (lists.length === 1 ? lists[0] : undefined);
-  if (list && (LIST_KEYS.includes(list[0]) || holdsText((list[1] as unknown[])[0], schema))) {
-    const items = list[1] as unknown[];
-    return { items: items.map((item) => (typeof item === "string" ? { text: item } : item)) };
-  }
+  const ofPosts = lists.filter(([, items]) => holdsText((items as unknown[])[0], schema));
+  const list = lists.find(([key]) => LIST_KEYS.includes(key)) ?? (ofPosts.length === 1 ? ofPosts[0] : undefined);
+  if (list) return { items: (list[1] as unknown[]).map((item) => (typeof item === "string" ? { text: item } : item)) };
   const wrapped = record.data ?? record.tweet;
   if (holdsText(wrapped, schema)) return { items: [wrapped] };
   if (entries.length === 0) return undefined;

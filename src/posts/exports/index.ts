@@ -1,5 +1,6 @@
 import { quoted } from "../../base/wording.js";
 import { labelledRows, namesToolColumn } from "../labelling/index.js";
+import { restoredNames } from "../labelling/label-studio.js";
 import { LIMITS, TOO_DEEP } from "../limits.js";
 import { BrokenRow, type Entry, type Source } from "../source.js";
 import type { Row } from "../types.js";
@@ -29,9 +30,7 @@ export interface Exported {
 /** The rows in a JSON value: a row as it is, a platform's post, a labelled item, or a list, page or thread of them. */
 export function rowsOf(value: unknown, source: Source): Exported {
   const exported: Exported = { rows: [], notices: [] };
-  const paths = Object.values(source.schema.chosen).filter(
-    (name): name is string => name !== undefined && /[.[]/.test(name),
-  );
+  const { paths } = source;
 
   /** `nested` is what the paths have led to so far. It stays with the row, whatever is unwrapped on the way. */
   const take = (found: Unpacked, depth: number, nested?: Row): void => {
@@ -70,8 +69,11 @@ export async function* unpackTable(batches: AsyncIterable<Entry[]>, source: Sour
       continue;
     }
     const entries: Entry[] = [];
+    const header = restoredNames(batch[0].names);
     for (const { names, cells, line } of batch) {
-      const row = Object.fromEntries(names.map((name, at) => [name, cells[at]]));
+      const row = Object.fromEntries(
+        (names === batch[0].names ? header : restoredNames(names)).map((name, at) => [name, cells[at]]),
+      );
       const { rows, remark } = labelledRows(row, source) ?? { rows: [row] };
       const each = rows.flatMap((one) => oneClaimEach(one, source.schema));
       addEntries(entries, { rows: each, notices: remark ? [remark] : [] }, line, source);

@@ -1,5 +1,5 @@
 import { listed } from "../../base/wording.js";
-import { candidates, ROLES } from "../columns.js";
+import { candidates, plainName, ROLES } from "../columns.js";
 import { labelsIn, spellsStance } from "../labels.js";
 import { isBlank } from "../layout.js";
 import { without } from "../rows.js";
@@ -25,7 +25,7 @@ export const SEVERAL_ANSWERS =
   "the post has several answers, and gives a row for each. prepare --votes 1/2 merges them.";
 
 export function namesToolColumn(name: string): boolean {
-  return name === "annotation_id" || name === "annotation_agent" || QUESTION_COLUMN.test(name);
+  return plainName(name) === "annotationid" || name === "annotation_agent" || QUESTION_COLUMN.test(name);
 }
 
 /** A labelling tool's item as a row for each person's answer, or as one unlabelled row. */
@@ -84,7 +84,8 @@ function stanceQuestion({ values, mixed }: Answer, fields: Row, source: Source):
   const names = Object.keys(values);
   const [named] = candidates(names, "stance", schema);
   if (named !== undefined) return names[named];
-  if (source.stanceQuestion !== undefined) return source.stanceQuestion;
+  const known = source.stanceQuestion;
+  if (known !== undefined && Object.hasOwn(values, known)) return known;
 
   const roles = mixed ? ROLES : (["premise"] as const);
   const taken = roles.flatMap((role) => candidates(names, role, schema));
@@ -92,7 +93,7 @@ function stanceQuestion({ values, mixed }: Answer, fields: Row, source: Source):
   const fitting = open.filter((name) => labelsIn(values[name]).some((label) => spellsStance(label, options.labels)));
   if (fitting.length === 1) source.stanceQuestion = fitting[0];
   const imported = candidates(Object.keys(fields), "stance", schema).length > 0;
-  const possible = fitting.length > 0 || mixed || imported ? fitting : open;
+  const possible = fitting.length > 0 || mixed || imported || known !== undefined ? fitting : open;
   if (possible.length > 1) {
     throw source.error(
       `${listed(possible)} could each hold the stance. Choose with --stance-column, or give --ignore-labels.`,

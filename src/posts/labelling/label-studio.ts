@@ -1,3 +1,4 @@
+import { plainName } from "../columns.js";
 import { dig, isRecord, records } from "../exports/platform.js";
 import { isBlank } from "../layout.js";
 import { without } from "../rows.js";
@@ -6,6 +7,12 @@ import type { Answer, Tool } from "./tool.js";
 
 /** These are about the annotation, so `created_at` is not the post's date. */
 const OWN_COLUMNS = ["id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement"];
+
+/** A table's header, with Label Studio's own names as it wrote them, whatever was since done to their case. */
+export function restoredNames(names: readonly string[]): readonly string[] {
+  const restored = names.map((name) => OWN_COLUMNS.find((own) => plainName(own) === plainName(name)) ?? name);
+  return restored.includes("annotation_id") && restored.includes("lead_time") ? restored : names;
+}
 
 function counts(annotation: Row): boolean {
   const rejected = annotation.last_action === "rejected" || records(annotation.reviews).at(-1)?.accepted === false;
