@@ -53,7 +53,7 @@ export async function checkApart(
     if (typeof input !== "string" || input === "") continue;
     for (const read of await lineagesOf(input)) {
       if (read[0] === written[0]) throw lost(`${out} is an input too, and would be lost`, option);
-      if (written.includes(read[0])) throw lost(`${out} lies inside ${input}, which this run reads`, option);
+      if (written.includes(read[0])) throw lost(`${out} lies inside ${input}, which this run uses`, option);
       if (replaced && read.includes(written[0]))
         throw lost(`${out} would be replaced, and ${input} inside it would be lost`, option);
     }

@@ -1,4 +1,5 @@
 import { type Command, Option } from "commander";
+import { warnUnused } from "../base/unused-options.js";
 import { LINK_MODELS, type LinkModel } from "../engine/link-models.js";
 import { type AcsOptions, type EngineOptions, METHODS } from "../engine/types.js";
 import { addEngineOptions, positiveInteger } from "./engine-options.js";
@@ -29,6 +30,8 @@ async function run(path: string, { out, ke, dim, maxChain, method, backend, thre
   const { inFile, readGraph } = await import("../graphs/read.js");
   const { checkScoresOutput, writeScores } = await import("../graphs/write.js");
   await checkScoresOutput(out, path);
+  if (backend === "js")
+    warnUnused({ method, threads, onWarning: warn }, ["method", "threads"], "js visits every pair on one thread");
   const graph = await readGraph(path, { model: ke, dim, maxChain });
   const engine = await createEngine({ backend, threads, onWarning: warn });
   const progress = startProgress("Scoring", "posts");

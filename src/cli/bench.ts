@@ -40,7 +40,7 @@ export function addBenchCommand(program: Command): void {
     .option("--sizes <list>", "numbers of unknown posts", sizes, [256, 4096])
     .option("--models <list>", "link models", namesFrom(LINK_MODELS), [...LINK_MODELS])
     .option("--backends <list>", "back ends, or auto (default: all that run here)", backends)
-    .addOption(new Option("--backend <list>", "the same").argParser(backends))
+    .addOption(new Option("--backend <list>", "the same").argParser(backends).conflicts("backends"))
     .option("--methods <list>", "methods, or auto", namesFrom(["auto", ...METHODS]), [...METHODS])
     .option("--dim <n>", "the embeddings' dim", positiveInteger, 8)
     .option("--known <n>", "known posts", positiveInteger, 64)

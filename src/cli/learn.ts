@@ -1,6 +1,8 @@
 import type { Command } from "commander";
+import { pickOptions } from "../base/unused-options.js";
 import { counted } from "../base/wording.js";
 import type { LearnOptions } from "../model/model.js";
+import { LEARN_OPTIONS } from "../model/option-names.js";
 import type { RunOptions } from "../systems/system.js";
 import { addInputOptions, claimOption, claimsOption } from "./input-options.js";
 import { addRunOptions, withReporting } from "./tasks.js";
@@ -9,7 +11,7 @@ async function run(folder: string, files: string[], options: LearnOptions & RunO
   const { loadModel } = await import("../model/model.js");
   const { added, relabelled, newClaims } = await withReporting(async (reporting) => {
     const model = await loadModel(folder, { ...options, ...reporting });
-    return model.learn(files, options).finally(model.close);
+    return model.learn(files, pickOptions(options, LEARN_OPTIONS)).finally(model.close);
   });
   const changes = `${counted(added, "post")} and ${counted(newClaims.length, "claim")}`;
   console.log(`Added ${changes} to ${folder}, and relabelled ${counted(relabelled, "post")}.`);

@@ -13,6 +13,7 @@ import { keepHeapLean, LEAN_COMMANDS } from "./lean-heap.js";
 import { addLearnCommand } from "./learn.js";
 import { addPredictCommand } from "./predict.js";
 import { addPrepareCommand } from "./prepare.js";
+import { warnOfRepeatedOptions } from "./repeated-options.js";
 import { addReportCommand } from "./report.js";
 import { addSearchCommand } from "./search.js";
 import { addServeCommand } from "./serve.js";
@@ -42,6 +43,7 @@ const commands = [
 ];
 for (const add of commands) add(program);
 program.hook("preAction", (_, command) => (LEAN_COMMANDS.includes(command.name()) ? keepHeapLean() : undefined));
+warnOfRepeatedOptions(program);
 
 // A reader such as `head` may close the pipe once it has seen enough.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {

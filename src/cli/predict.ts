@@ -1,5 +1,7 @@
 import { type Command, Option } from "commander";
 import { InputError } from "../base/errors.js";
+import { pickOptions } from "../base/unused-options.js";
+import { PREDICT_OPTIONS } from "../model/option-names.js";
 import { type ClusterOptions, predictOnCluster } from "../service/index.js";
 import { positiveInteger } from "./engine-options.js";
 import { addInputOptions, outOption } from "./input-options.js";
@@ -21,7 +23,7 @@ async function run(files: string[], { out = "-", ...options }: Partial<ClusterOp
       reporting.onWarning("With no --model, stances come from inference alone. A trained model is far more accurate.");
     if (redis !== undefined) return predictOnCluster(files, out, { ...all, ...redisPassword(), redis });
     const model = await (options.model ? loadModel(options.model, all) : loadNliModel(all));
-    return model.predictToFile(files, out, all).finally(model.close);
+    return model.predictToFile(files, out, pickOptions(all, PREDICT_OPTIONS)).finally(model.close);
   });
 }
 

@@ -1,10 +1,11 @@
 import { type Command, Option } from "commander";
 import { InputError } from "../base/errors.js";
+import { warnUnused } from "../base/unused-options.js";
 import { counted } from "../base/wording.js";
 import type { ReportOptions } from "../report/index.js";
 import { positiveInteger } from "./engine-options.js";
 import { addInputOptions, destination } from "./input-options.js";
-import { note } from "./progress.js";
+import { note, warn } from "./progress.js";
 import { withReporting } from "./tasks.js";
 
 interface Options extends ReportOptions {
@@ -20,7 +21,11 @@ async function run(files: string[], { json, draw, leastSure, texts, ...options }
   const { out, csv } = options;
   if (texts) throw new InputError("report shows the text that the predictions hold. Give --texts to predict.");
   const size = draw ?? leastSure;
+  const given = { ...options, noPosts: options.posts === false, onWarning: warn };
+  if (size === undefined) warnUnused(given, ["seed"], "there is no --draw");
+  if (csv !== undefined && out === undefined && !json) warnUnused(given, ["modelName"], "the tables name no model");
   if (size !== undefined) {
+    warnUnused(given, ["taxonomy", "title", "modelName", "noPosts"], "a sample is drawn and no report written");
     const drawing = { ...options, size, leastSure: leastSure !== undefined };
     const drawn = await withReporting((reporting) => drawSample(files, { ...drawing, ...reporting }));
     const next = drawing.leastSure ? "to train or learn" : "as --sample";

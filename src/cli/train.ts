@@ -26,30 +26,33 @@ async function run(files: string[], options: TrainOptions): Promise<void> {
   note(`Wrote ${options.out} from ${formatCount(posts)} posts.${score}`);
 }
 
-/** Adds the options that shape a model, other than its system and its posts. They parse to `TrainOptions`. */
+/**
+ * Adds the options that shape a model, other than its system and its posts. They parse to `TrainOptions`. Those that
+ * only some systems use have no default here, so that one which was given can be told from one which was not.
+ */
 export function addTrainingOptions(command: Command): Command {
   const only = (systems: string, ...options: Option[]): void => {
     for (const option of options) command.addOption(option.helpGroup(`For ${systems}:`));
   };
   command
     .addOption(new Option("--task <name>", "what to predict").choices(TASKS).default("stance"))
-    .addOption(new Option("--preset <name>", PRESETS).choices(PRESET_NAMES).default("default"))
+    .addOption(new Option("--preset <name>", PRESETS).choices(PRESET_NAMES))
     .option("--encoder <name|folder>", "in place of the preset's last encoder")
     .option("--seed <n>", "the same seed gives the same model (default: 1)", Number)
     .option("--epochs <n>", "of fine-tuning (default: the preset's)", positiveInteger)
     .option("--rate <number>", "the tuned encoders' learning rate, or the head's where none is tuned", Number);
   only(
     "lacrscore",
-    new Option("--ke <model>", "the link model").choices(LINK_MODELS).default("transms"),
+    new Option("--ke <model>", "the link model (default: transms)").choices(LINK_MODELS),
     new Option("--dim <n>", "the size of the knowledge embeddings (default: 8)").argParser(positiveInteger),
     new Option("--max-chain <n>", "the longest chain, L (default: chosen on dev)").argParser(positiveInteger),
-    new Option("--chains <through>", "what chains pass through").choices(CHAINS).default("pool"),
+    new Option("--chains <through>", "what chains pass through (default: pool)").choices(CHAINS),
     new Option("--keep-text", "store the known posts' text, so that --evidence can show it"),
   );
   only(
     "classifier, les-gat, bart-syntax and dual-view",
     new Option("--post-only", "leave the claim out of the encoder's input"),
-    new Option("--loss <name>", "bart-syntax's loss").choices(LOSSES).default("mixed"),
+    new Option("--loss <name>", "bart-syntax's loss (default: mixed)").choices(LOSSES),
     new Option("--lexicon <file>", "les-gat's emotion lexicon"),
   );
   return command;

@@ -1,5 +1,6 @@
 import { checkOptions } from "../base/arguments.js";
 import { InputError } from "../base/errors.js";
+import { warnUnused } from "../base/unused-options.js";
 import { counted, figure, listed } from "../base/wording.js";
 import { checkName } from "../engine/check.js";
 import { joinPredictions } from "../evaluation/join.js";
@@ -18,6 +19,7 @@ import {
   type PostSource,
   postsOf,
   reportUnlabelled,
+  warnUnusedWithLabels,
   withClaimsRead,
   withGivenClaim,
 } from "./input.js";
@@ -80,6 +82,7 @@ async function judgePredictions(
   ids.check(names);
   const predicted = TASKS.filter((one) => rows.some((row) => probabilityOf(row, LABELS[one][0]) !== undefined));
   const task = taskFor(options, predicted, name);
+  warnUnusedWithLabels(options, task);
   reportUnlabelled(source, posts.length, posts.filter((post) => labelOf(post, task)).length, { ...options, task });
   return joinPredictions(posts, rows, { names, task, onWarning });
 }
@@ -91,6 +94,10 @@ export async function evaluate<T extends Task = "stance">(
 ): Promise<Evaluation<T>> {
   checkOptions(options);
   const { model, predictions } = options;
+  if (typeof model !== "string") {
+    const reason = model === undefined ? "no model runs" : "the model is loaded already";
+    warnUnused(options, ["backend", "threads", "parses", "encodings"], reason);
+  }
   if (predictions !== undefined && model === undefined)
     return measure(await judgePredictions(source, predictions, await withClaimsRead(options)));
   if (model === undefined || predictions !== undefined) throw new InputError("Give one of --model and --predictions.");

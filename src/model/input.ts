@@ -1,8 +1,11 @@
 // From what a caller hands us to posts that each have one claim.
+
 import { InputError } from "../base/errors.js";
+import { warnUnused } from "../base/unused-options.js";
 import { quoted } from "../base/wording.js";
 import type { Task } from "../evaluation/tasks.js";
 import { claimsOf } from "../posts/claims.js";
+import { LAYOUT_OPTIONS } from "../posts/option-names.js";
 import { type Files, readPosts } from "../posts/read.js";
 import { type Post, type ReadOptions, STANCES } from "../posts/types.js";
 import type { LabelledPost } from "../systems/system.js";
@@ -41,6 +44,8 @@ export async function postsOf(source: PostSource, options: ReadOptions): Promise
   if (isFiles(source)) return readPosts(source, options);
   if (!Array.isArray(source))
     throw new InputError("Give a file's path, or a list of posts such as { id, claim, text }.");
+  const ofFiles = [...Object.keys(LAYOUT_OPTIONS), "texts"] as (keyof ReadOptions)[];
+  warnUnused(options, ofFiles, "these posts are a list and no file");
   return source.map(checkPost);
 }
 
@@ -70,6 +75,12 @@ export async function withGivenClaim(
     : posts.map((post) => ({ ...post, claim: post.claim ?? only }));
 }
 
+/** Training and scoring look at one task's labels, and at no date. */
+export function warnUnusedWithLabels(options: ReadOptions, task: Task): void {
+  warnUnused(options, ["dateColumn", "dateOrder"], "dates play no part here");
+  warnUnused(options, task === "stance" ? ["premiseColumn"] : ["stanceColumn"], `the task is ${task}`);
+}
+
 /** The posts that have the task's label, with that label alone, and each with a claim. */
 export async function labelledPosts(
   source: PostSource,
@@ -77,6 +88,7 @@ export async function labelledPosts(
   modelClaims: readonly string[] = [],
 ): Promise<LabelledPost[]> {
   const { task = "stance" } = options;
+  warnUnusedWithLabels(options, task);
   const posts = await withGivenClaim((reading) => postsOf(source, reading), options, modelClaims);
   const labelled = posts.flatMap(({ id, text, claim, [task]: label }) => {
     if (label === undefined) return [];

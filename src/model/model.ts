@@ -5,6 +5,7 @@ import { checkOptions, checkPath } from "../base/arguments.js";
 import { destinationOf } from "../base/destination.js";
 import { InputError } from "../base/errors.js";
 import { hashOf } from "../base/hash.js";
+import { pickOptions, warnUnknown } from "../base/unused-options.js";
 import { checkApart, checkWritable } from "../base/writable.js";
 import { encoderDigest } from "../encoder/hub/digest.js";
 import { locateEncoder } from "../encoder/hub/locate.js";
@@ -17,15 +18,17 @@ import { SYSTEMS } from "../systems/index.js";
 import { NLI_ENCODER } from "../systems/nli/labels.js";
 import { postHash } from "../systems/post-hash.js";
 import type { Learned, Query, RunOptions, Runtime, Scorer } from "../systems/system.js";
+import { warnUnusedInScoring } from "../systems/unused-options.js";
 import { annotator } from "./annotate.js";
 import { labelledPosts, type PostSource } from "./input.js";
 import { type ModelInfo, readModelInfo } from "./manifest.js";
 import { finishReplacing, writeModelFolder } from "./model-folder.js";
+import { LEARN_OPTIONS, PREDICT_OPTIONS } from "./option-names.js";
 import { type PredictOptions, predictRows, predictToFile } from "./predict.js";
 import { resolveRuntime } from "./runtime.js";
 import type { Prediction } from "./stream.js";
 
-export interface LearnOptions extends PredictOptions {
+export interface LearnOptions extends Omit<PredictOptions, "evidence" | "emotion"> {
   /** Labels the posts with the model itself, whatever stances they have, and adds those that accept or reject. */
   predicted?: boolean;
 }
@@ -76,10 +79,12 @@ function toModel(scorer: Scorer, { name, digest, files }: Origin, runtime: Runti
   const { onProgress, onWarning } = runtime;
   const { scorerFor, close: closeAnnotator } = annotator(scorer, () => `${name}, ${model.hash}`, runtime);
   let closing: Promise<void> | undefined;
-  const withDefaults = <T extends PredictOptions>(options?: T): T => {
+  const withDefaults = <T extends PredictOptions>(call: string, options?: T, names: object = PREDICT_OPTIONS): T => {
     if (closing) throw new InputError("This model is closed. Load it again.");
     checkOptions(options ?? {});
-    return { onProgress, onWarning, ...options } as T;
+    const all = { onProgress, onWarning, ...options } as T;
+    warnUnknown(call, all, names);
+    return pickOptions(all, names);
   };
   const model: Model = {
     info: home?.info,
@@ -92,16 +97,17 @@ function toModel(scorer: Scorer, { name, digest, files }: Origin, runtime: Runti
     },
     precision: scorer.precision,
     needsWholeInput: scorer.needsWholeInput ?? false,
-    predict: async (posts, options) => collect(model.stream(posts, options)),
-    stream: (posts, options) => predictRows(scorerFor(options), posts, withDefaults(options)),
+    predict: async (posts, options) =>
+      collect(predictRows(scorerFor(options), posts, withDefaults("predict", options))),
+    stream: (posts, options) => predictRows(scorerFor(options), posts, withDefaults("stream", options)),
     predictToFile: async (posts, out, options) =>
-      predictToFile(scorerFor(options), posts, out, withDefaults(options), files),
+      predictToFile(scorerFor(options), posts, out, withDefaults("predictToFile", options), files),
     async learn(source, given) {
-      const options = withDefaults<LearnOptions>(given);
+      const options = withDefaults<LearnOptions>("learn", given, LEARN_OPTIONS);
       if (!scorer.learn)
         throw new InputError("This model has no graphs to add posts to. Train one with --system lacrscore.");
       if (home) await checkWritable(join(home.folder, GRAPHS));
-      if (options.predicted) return scorer.learn(await model.predict(source, options), true);
+      if (options.predicted) return scorer.learn(await collect(predictRows(scorer, source, options)), true);
       const posts = await labelledPosts(source, options, model.claims);
       const conflicts = checkConflicts(posts);
       if (conflicts) options.onWarning?.(conflicts);
@@ -146,13 +152,16 @@ export async function openModel(folder: string, runtime: Runtime, release?: Home
 /** Loads the model in a folder that `train` wrote. It uses no network. */
 export async function loadModel(folder: string, options: RunOptions = {}): Promise<Model> {
   checkPath("the model's folder", folder);
-  return openModel(folder, await resolveRuntime(options));
+  const model = await openModel(folder, await resolveRuntime(options));
+  warnUnusedInScoring((model.info as ModelInfo).settings.system, options);
+  return model;
 }
 
 /** A model that needs no labels: a post that entails a claim accepts it, and one that contradicts it rejects it. */
 export async function loadNliModel(options: RunOptions & { encoder?: string } = {}): Promise<Model> {
   const [runtime, { openNli }] = await Promise.all([resolveRuntime(options), import("../systems/nli/index.js")]);
   const { encoder = NLI_ENCODER } = options;
+  warnUnusedInScoring("nli", options);
   const folder = await locateEncoder(encoder, runtime.onProgress);
   const files = [folder, ...(await filesOfModel(existsSync(encoder) ? encoder : folder, runtime))];
   const origin = { name: `${basename(encoder)}, untrained`, digest: await encoderDigest(folder), files };

@@ -11,6 +11,7 @@ import { SYSTEMS } from "../systems/index.js";
 import { type SystemFiles, suitedSettings } from "../systems/needs.js";
 import type { Settings, SettingsInput } from "../systems/settings.js";
 import type { LabelledPost, RunOptions } from "../systems/system.js";
+import { warnUnusedInTraining } from "../systems/unused-options.js";
 import { filesRead } from "./files-read.js";
 import { type InputOptions, labelledPosts, nameOf, type PostSource, withClaimsRead } from "./input.js";
 import { writeModelInfo } from "./manifest.js";
@@ -58,6 +59,12 @@ export async function checkWorkFolders({ checkpoints, encodings }: TrainOptions,
 export async function train(source: PostSource, options: TrainOptions = {}): Promise<Model> {
   checkOptions(options);
   const settings = suitedSettings(options);
+  warnUnusedInTraining(settings, options);
+  return trainWith(settings, source, options);
+}
+
+/** `train`, for a caller that has checked the settings. */
+export async function trainWith(settings: Settings, source: PostSource, options: TrainOptions): Promise<Model> {
   const inputs = filesRead(source, options);
   await checkWorkFolders(options, [...inputs, options.out]);
   const data = await readData(source, options, settings);

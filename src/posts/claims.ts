@@ -8,7 +8,10 @@ import { BrokenRow, Source } from "./source.js";
 import type { Claim, ReadOptions } from "./types.js";
 
 /** Claims from a file in any format: a claim a line, a table of ids and texts, or JSON keyed by id. */
-export async function readClaims(file: string, options: ReadOptions = {}): Promise<Claim[]> {
+export async function readClaims(
+  file: string,
+  options: Pick<ReadOptions, "skipBroken" | "onWarning"> = {},
+): Promise<Claim[]> {
   checkPath("the file of claims", file);
   checkOptions(options);
   const { skipBroken, onWarning } = options;

@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import { checkOptions, checkPath } from "../base/arguments.js";
 import { InputError } from "../base/errors.js";
+import { warnUnused } from "../base/unused-options.js";
 import { quoted } from "../base/wording.js";
 import { claimsOf } from "./claims.js";
 import { postSchema, type Schema } from "./columns.js";
@@ -14,17 +15,29 @@ import { isBlank } from "./layout.js";
 import { PostMaker, type Reading } from "./post-maker.js";
 import { setColumn } from "./rows.js";
 import { Source } from "./source.js";
-import type { Post, PredictedPost, ReadOptions, Row } from "./types.js";
+import type { OwnReadOptions, Post, PredictedPost, ReadOptions, Row } from "./types.js";
 
 /** One path or several. "-" is standard input. */
 export type Files = string | readonly string[];
 
 /** The files' posts in input order, a batch at a time. Memory does not grow with the files. */
-export async function* streamPosts(files: Files, options: ReadOptions = {}): AsyncGenerator<Post[]> {
-  checkOptions(options);
-  if (options.texts === undefined) return yield* batchesOf(files, options);
-  const posts = await readWithTexts(files, options.texts, options);
-  yield posts.map((post, at) => (post.id === "" ? { ...post, id: String(at + 1) } : post));
+export async function* streamPosts(files: Files, given: ReadOptions = {}): AsyncGenerator<Post[]> {
+  checkOptions(given);
+  const options: OwnReadOptions = given;
+  const { texts, ignoreLabels } = options;
+  if (ignoreLabels) warnUnused(options, ["stanceColumn", "premiseColumn"], "this run reads no labels");
+  const numbered = (post: Post, at: number): Post => (post.id === "" ? { ...post, id: String(at + 1) } : post);
+  const batches =
+    texts === undefined ? batchesOf(files, options) : [(await readWithTexts(files, texts, options)).map(numbered)];
+  let hasStances = false;
+  let hasDates = false;
+  for await (const posts of batches) {
+    hasStances ||= posts.some(({ stance }) => stance);
+    hasDates ||= posts.some(({ date }) => date);
+    yield posts;
+  }
+  if (!hasStances && !options.labelsServeSteps) warnUnused(options, ["labels"], "no stance was read");
+  if (!hasDates) warnUnused(options, ["dateOrder"], "no date was read");
 }
 
 /** Labels with their texts. A post that has an id in neither file has an empty one. */

@@ -70,6 +70,8 @@ export interface ReadOptions {
 export interface OwnReadOptions extends ReadOptions {
   /** A file that lacks `idColumn` keeps its usual one. */
   idColumnIsOptional?: boolean;
+  /** `labels` is also for votes or weak labels, so the posts may have no use for it. */
+  labelsServeSteps?: boolean;
   /** Sees each post as it is made, with the row's columns, and may change it. */
   onPost?(post: Post, row: { column(role: "id" | "claim"): string | undefined; cell(role: "id"): string }): void;
 }

@@ -4,6 +4,7 @@ import { Best } from "../base/best.js";
 import { destinationOf } from "../base/destination.js";
 import { InputError } from "../base/errors.js";
 import { seeded } from "../base/random.js";
+import { warnUnused } from "../base/unused-options.js";
 import { quoted } from "../base/wording.js";
 import { pairKey } from "../posts/checks.js";
 import { checkOutput, writeRows } from "../posts/output/write.js";
@@ -31,6 +32,8 @@ export async function drawSample(files: Files, options: DrawOptions): Promise<nu
   const { size, seed = 1, leastSure, out } = options;
   checkWhole("size", size ?? 0);
   checkWhole("seed", seed, 0);
+  if (leastSure) warnUnused(options, ["seed"], "the least sure posts are not drawn by chance");
+  warnUnused(options, ["dateColumn", "dateOrder", "premiseColumn"], "a sample holds only ids, claims and texts");
   await checkOutput(out, inputsOf(files, options));
   if (out !== undefined && out !== "-" && existsSync(await destinationOf(out)))
     throw new InputError(`${out} exists, and may hold your labels. Remove it, or give --out another name.`);

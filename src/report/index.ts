@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { checkOptions } from "../base/arguments.js";
 import { writeAtomically } from "../base/atomic.js";
 import { InputError } from "../base/errors.js";
+import { warnUnused } from "../base/unused-options.js";
 import { checkWritable } from "../base/writable.js";
 import { type Files, inputsOf } from "../posts/read.js";
 import { type SummaryOptions, summarise } from "./summarise.js";
@@ -30,6 +31,10 @@ export async function report(files: Files, options: ReportOptions = {}): Promise
   const { out, csv, sample, truth } = options;
   if (out !== undefined && !/\.html?$/i.test(out))
     throw new InputError(`${out}: the report is a web page, so end its name in .html.`);
+  if (out === undefined) {
+    const ofPage = { ...options, noPosts: options.posts === false };
+    warnUnused(ofPage, ["title", "noPosts"], "there is no --out to write the page to");
+  }
   const taxonomy = options.taxonomy === undefined ? undefined : await readTaxonomy(options.taxonomy, options);
   const inputs = [...inputsOf(files, options), sample, truth, options.taxonomy, ...(taxonomy?.files ?? [])];
   const tableFile = (name: string): string => join(csv ?? "", `report-${name}.csv`);
@@ -37,6 +42,7 @@ export async function report(files: Files, options: ReportOptions = {}): Promise
   if (csv !== undefined) for (const name of TABLE_NAMES) await checkWritable(tableFile(name), inputs, "--csv");
 
   const summary = await summarise(files, options, taxonomy);
+  if (!summary.report.overTime) warnUnused(options, ["dateOrder"], "the rows have too few dates to chart");
   if (out !== undefined) {
     // The charting library is slow to load, and the numbers alone do not need it.
     const { renderPage } = await import("./page/index.js");

@@ -2,6 +2,7 @@ import { checkOptions, checkWhole } from "../base/arguments.js";
 import type { Scored } from "../base/best.js";
 import { InputError } from "../base/errors.js";
 import { piecesByWeight } from "../base/lists.js";
+import { warnUnused } from "../base/unused-options.js";
 import { counted, figure, listed, quoted } from "../base/wording.js";
 import { checkName } from "../engine/check.js";
 import { claimsOf } from "../posts/claims.js";
@@ -145,6 +146,7 @@ function settingsOf(options: SearchOptions): { method: Method; top: number; cand
       "BM25 uses no encoder. Give --method bertscore or merged, or leave out --encoder and --layer.",
     );
   }
+  if (method === "bm25") warnUnused(options, ["candidates", "threads"], "--method bm25 runs no BERTScore");
   return { method, top, candidates };
 }
 

@@ -112,13 +112,12 @@ test("a large file's digest is remembered until the file changes, also to the sa
   }
 });
 
-test("a rate changes a model whose head alone is fitted, and one that is tuned", async () => {
+test("another rate of tuning gives another model", async () => {
   const verdictWith = async (options) => {
     const trained = await train(demoFile("test"), { ...FAST, ...options });
     const [row] = await trained.predict(posts.slice(0, 1)).finally(trained.close);
     return row.probabilities;
   };
-  expect(await verdictWith({ rate: 0.001 })).not.toEqual(await verdictWith({}));
   const tuned = { preset: "paper", epochs: 1 };
   expect(await verdictWith({ ...tuned, rate: 0.01 })).not.toEqual(await verdictWith(tuned));
 });

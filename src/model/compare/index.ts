@@ -14,11 +14,12 @@ import { checkWorkFolders, type TrainOptions } from "../train.js";
 import { parseEntries, type SystemEntry } from "./entries.js";
 import { planRuns } from "./plan.js";
 import { type Standings, standingsOf } from "./standings.js";
+import { warnUnusedInComparison } from "./unused-options.js";
 import { finishRuns, type Job, type RunRecord, readRecord, type TestSet } from "./work.js";
 
 const DEFAULT_WORK = "stancegraph-compare";
 
-export interface CompareOptions extends Omit<TrainOptions, "system" | "out"> {
+export interface CompareOptions extends Omit<TrainOptions, "system" | "out" | "encodings"> {
   /** A list, or one string with commas. `table3` stands for the ten LACRscore rows of its paper. */
   systems: string | readonly SystemEntry[];
   /** Labelled posts to score on. Each file of a list is scored on its own. */
@@ -102,6 +103,7 @@ export async function compare(source: PostSource, given: CompareOptions): Promis
   const [data, runtime] = [await readData(source, options), await resolveRuntime(options)];
   const job = { ...data, work, runtime, checkpoints, keepModels, onRun };
   const planned = await planRuns(entries, options, seeds, job);
+  warnUnusedInComparison(entries, options);
   await finishRuns(planned, job);
 
   const runs: Comparison["runs"] = [];

@@ -12,8 +12,8 @@ import type { SystemFiles } from "../../systems/needs.js";
 import type { Settings } from "../../systems/settings.js";
 import type { LabelledPost, Runtime } from "../../systems/system.js";
 import type { ModelInfo } from "../manifest.js";
-import { loadModel } from "../model.js";
-import { train } from "../train.js";
+import { openModel } from "../model.js";
+import { trainWith } from "../train.js";
 import { recipeOf } from "./recipe.js";
 
 export interface Run {
@@ -70,8 +70,15 @@ async function finish(run: Run, scratch: string, job: Job): Promise<void> {
   const runtime = { ...job.runtime, ...run.files, encodings: join(work, "encodings") };
   // A model's folder is there whole or not at all.
   const model = existsSync(out)
-    ? await loadModel(out, runtime)
-    : await train(job.train, { ...run.settings, ...runtime, dev, out, checkpoints });
+    ? await openModel(out, runtime)
+    : await trainWith(run.settings, job.train, {
+        ...runtime,
+        task: run.settings.task,
+        encoder: run.settings.encoder,
+        dev,
+        out,
+        checkpoints,
+      });
   try {
     await writeAtomically(paths.info, `${JSON.stringify(model.info, null, 2)}\n`);
     for (const [at, file] of paths.predictions.entries()) {

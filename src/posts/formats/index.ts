@@ -1,8 +1,9 @@
 import { extname } from "node:path";
+import { warnUnused } from "../../base/unused-options.js";
 import { quoted } from "../../base/wording.js";
 import { unpackTable } from "../exports/index.js";
 import type { Entry, Source } from "../source.js";
-import { FORMATS, type Format } from "../types.js";
+import { FORMATS, type Format, type ReadOptions } from "../types.js";
 import { openBytes } from "./bytes.js";
 import type { Dialect } from "./delimited.js";
 import { readPlain } from "./plain.js";
@@ -31,6 +32,9 @@ export async function* readEntries(source: Source): AsyncGenerator<Entry[]> {
     const bytes = await openBytes(source, reading.signal);
     if (UNREAD_FORMATS[bytes.magic]) throw source.error(`it is ${UNREAD_FORMATS[bytes.magic]}.`);
     const binary = format ?? BINARY_FORMATS[bytes.magic];
+    if (binary === "xlsx") notFor(source, "a workbook", "encoding", "delimiter");
+    else if (binary === "parquet") notFor(source, "Parquet", "encoding", "delimiter", "header", "sheet");
+    else notFor(source, "no workbook", "sheet");
     if (binary === "xlsx") yield* unpackTable((await import("./xlsx.js")).readXlsx(bytes, source), source);
     else if (binary === "parquet") yield* (await import("./parquet.js")).readParquet(bytes, source);
     else yield* readText(await openText(bytes.chunks, source), source, reading.signal);
@@ -39,15 +43,20 @@ export async function* readEntries(source: Source): AsyncGenerator<Entry[]> {
   }
 }
 
+function notFor(source: Source, kind: string, ...names: (keyof ReadOptions)[]): void {
+  warnUnused(source.options, names, `${source.name} is ${kind}`);
+}
+
 async function* readText(text: Text, source: Source, signal: AbortSignal): AsyncGenerator<Entry[]> {
   const { format, header, delimiter } = source.options;
   const extension = extname(source.path.toLowerCase().replace(/\.gz$/, "")).slice(1);
-  if (format === "txt" || (text.head.trim() === "" && !/json/.test(format ?? extension)))
-    return yield* readPlain(text, source);
-  if (ASSIGNMENT.test(text.head)) return yield* readXArchive(text, source, signal);
-  if (format ? format.startsWith("json") : JSON_START.test(text.head) || extension.includes("json")) {
-    return yield* (await import("./json.js")).readJson(text, source);
-  }
+  const isPlain = format === "txt" || (text.head.trim() === "" && !/json/.test(format ?? extension));
+  const isArchive = ASSIGNMENT.test(text.head);
+  const isJson = format ? format.startsWith("json") : JSON_START.test(text.head) || extension.includes("json");
+  if (isPlain || isArchive || isJson) notFor(source, "no table", "delimiter", "header");
+  if (isPlain) return yield* readPlain(text, source);
+  if (isArchive) return yield* readXArchive(text, source, signal);
+  if (isJson) return yield* (await import("./json.js")).readJson(text, source);
   const { findDialect, readDelimited } = await import("./delimited.js");
   const dialect = findDialect(text, source);
   const table = format || header || delimiter || /^[ct]sv$/.test(extension) || looksLikeTable(dialect, source);

@@ -1,5 +1,6 @@
 import { checkOptions, checkWhole } from "../../base/arguments.js";
 import { InputError } from "../../base/errors.js";
+import { warnUnused } from "../../base/unused-options.js";
 import { Conflicts } from "../checks.js";
 import { writeRows } from "../output/write.js";
 import { type Files, inputsOf, streamPosts } from "../read.js";
@@ -45,7 +46,8 @@ export interface PrepareReport {
 export async function prepare(files: Files, options: PrepareOptions = {}): Promise<PrepareReport> {
   checkOptions(options);
   const report: PrepareReport = { read: 0, steps: [], written: 0 };
-  let batches = counting(streamPosts(files, options), (count) => {
+  const reading = { ...options, labelsServeSteps: Boolean(options.voteColumns ?? options.weakLabels) };
+  let batches = counting(streamPosts(files, reading), (count) => {
     report.read += count;
     options.onRead?.(report.read);
   });
@@ -73,6 +75,8 @@ async function chosenSteps(options: PrepareOptions): Promise<[string, Step][]> {
   const { votes, voteColumns, minLength, sample, seed = 0 } = options;
   checkWhole("minLength", minLength, 0);
   checkWhole("sample", sample);
+  if (!Number.isFinite(seed)) throw new InputError(`seed is ${seed}. Give a number.`);
+  if (sample === undefined) warnUnused(options, ["seed"], "there is no --sample to draw");
   if (voteColumns && !votes) throw new InputError("--vote-columns needs a floor too. Give one, as in --votes 4/5.");
   const steps: [string, Step | false | undefined | "" | 0][] = [
     ["merge votes", votes && mergeVotes(votes, voteColumns, options.labels)],

@@ -6,6 +6,7 @@ import { checkOptions, checkPath, checkWhole } from "../../base/arguments.js";
 import { InputError, ResourceError } from "../../base/errors.js";
 import { fileDigest, hashOf } from "../../base/hash.js";
 import { asOnlyWriter } from "../../base/lock.js";
+import { warnUnused } from "../../base/unused-options.js";
 import { counted, figure } from "../../base/wording.js";
 import { checkApart } from "../../base/writable.js";
 import { emotionDigest } from "../../model/annotate.js";
@@ -126,6 +127,8 @@ async function write(source: PostSource, out: string, inputs: string[], options:
 export async function predictOnCluster(source: PostSource, out: string, options: ClusterOptions): Promise<number> {
   checkPath("out", out);
   checkOptions(options);
+  warnUnused(options, ["threads", "encodings"], "each worker has its own");
+  if (options.model) warnUnused(options, ["encoder"], "--model has its own");
   const inputs = filesRead(source, options);
   await checkOutput(out, inputs);
   await checkApart(shardFolder(out, options.shared), inputs, { option: "--shared", replaced: true });

@@ -5,6 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { Worker } from "bullmq";
 import { checkWhole } from "../../base/arguments.js";
 import { writeAtomically } from "../../base/atomic.js";
+import { warnUnused } from "../../base/unused-options.js";
 import { pathFault } from "../../base/wording.js";
 import { readModelInfo } from "../../model/manifest.js";
 import type { Model } from "../../model/model.js";
@@ -48,6 +49,9 @@ function modelKeeper(options: WorkerOptions) {
   async function modelFor({ model: named, task }: ShardJob): Promise<Model> {
     const { modelHash, precision, backend, parses } = task;
     const source = (named.trained && options.model) || named.source;
+    if (!named.trained) warnUnused(options, ["model"], "this run is by inference");
+    if (backend !== "auto" && backend !== options.backend)
+      warnUnused(options, ["backend"], `this run asks for ${backend}`);
     const key = JSON.stringify([source, precision, backend, parses]);
     if (kept?.key !== key || (kept.model.hash !== modelHash && kept.stamp !== (await stampOf(kept.folder)))) {
       await close();

@@ -1,10 +1,12 @@
 // The model in a folder, followed through `learn` and `train`.
+
 import { resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { AnnotationOptions } from "../../model/annotate.js";
 import { type Model, openModel } from "../../model/model.js";
 import { resolveRuntime } from "../../model/runtime.js";
 import type { RunOptions } from "../../systems/system.js";
+import { warnUnusedInScoring } from "../../systems/unused-options.js";
 import { loadStamped, type StampedModel, stampOf } from "../model-files.js";
 import { type Batcher, batcher, type Label } from "./batcher.js";
 import type { Metrics } from "./metrics.js";
@@ -82,6 +84,7 @@ export async function followModel(given: string, options: LiveOptions, metrics: 
   }
 
   let current = await load();
+  if (current.model.info) warnUnusedInScoring(current.model.info.settings.system, options);
   const stop = new AbortController();
   const following = follow(stop.signal);
   return {

@@ -1,7 +1,9 @@
 // From a request's body to posts that each have one claim, by the same rules as for a JSON file.
+
 import { parse as parseLosslessly } from "lossless-json";
 import { z } from "zod";
 import { figure } from "../../base/wording.js";
+import { watchClaims } from "../../model/given-claims.js";
 import type { ClaimedPost } from "../../model/input.js";
 import { claimPairing } from "../../model/pairs.js";
 import { postSchema } from "../../posts/columns.js";
@@ -52,7 +54,7 @@ export function checkBody(body: unknown, { maxRows }: Limits): Many {
 }
 
 function toPosts(values: readonly unknown[], claims?: readonly Claim[]): Post[] {
-  const source = new Source("The request", POST_SCHEMA, { ignoreLabels: true });
+  const source = new Source("The request", POST_SCHEMA, watchClaims(claims ?? [], { ignoreLabels: true }).reading);
   source.unit = "row";
   const entries: Entry[] = [];
   for (const [at, value] of values.entries()) {

@@ -6,6 +6,7 @@ import type { z } from "zod";
 import { checkWhole } from "../../base/arguments.js";
 import { BackendError, InputError } from "../../base/errors.js";
 import { packageFacts } from "../../base/package-path.js";
+import { warnUnused } from "../../base/unused-options.js";
 import { figure, quoted } from "../../base/wording.js";
 import { claimsOf } from "../../posts/claims.js";
 import type { ReadOptions } from "../../posts/types.js";
@@ -48,6 +49,8 @@ function limitsOf(options: ServeOptions): Limits {
     checkWhole(name, options[name]);
     limits[name] = options[name] ?? limits[name];
   }
+  if (limits.maxRows > limits.maxQueue && limits.maxRows !== DEFAULT_LIMITS.maxRows)
+    warnUnused(options, ["maxRows"], "--max-queue is lower, and holds for one request too");
   // A request that no empty queue could take must not be told to try again.
   return { ...limits, maxRows: Math.min(limits.maxRows, limits.maxQueue) };
 }
