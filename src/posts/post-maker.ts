@@ -10,7 +10,7 @@ import { setColumn, without } from "./rows.js";
 import { BrokenRow, type Entry, type Source } from "./source.js";
 import type { Post, Row, Stance } from "./types.js";
 
-const SCIENTIFIC = /^\d([.,]\d+)?E\+\d+$/i;
+export const SCIENTIFIC = /^\d([.,]\d+)?E\+\d+$/i;
 /** A spreadsheet keeps 15 digits and writes zeros for the rest. */
 const ZERO_FILLED = /^\d{15}0{2,}$/;
 const ROUNDED = "looks rounded by a spreadsheet, and may match no post. Import the id column as text.";

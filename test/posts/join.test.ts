@@ -66,6 +66,7 @@ describe("--texts", () => {
       {},
       /different texts/,
     ],
+    ["rounded ids", "id,stance\n1.3E+18,for\n", `id,text\n1.3E+18,${HATE}\n`, {}, /no label found its text/],
     ["a column that no file has", keyed, `key,text\n1,${HATE}\n`, { idColumn: "kye" }, /no column "kye".*"key"/],
     [
       "two kinds of id",
@@ -144,6 +145,11 @@ describe("predictions", () => {
     await expect(accuracy(file("a.csv", "id,text,stance\nb,Нет?,none\n"), predicted)).rejects.toThrow(
       /different texts/,
     );
+  });
+
+  test("go by the text where a spreadsheet has rounded the ids", async () => {
+    const predicted = rows({ id: "1380242611781386245", ...hate }, { id: "1380242611781386999", ...love });
+    expect(await accuracy(rows({ id: "1,38024E+18", ...love }, { id: "1,38024E+18", ...hate }), predicted)).toBe(1);
   });
 
   test("go by --id-column, and by place for bare labels", async () => {

@@ -1,4 +1,5 @@
 import { isBlank } from "../layout.js";
+import { SCIENTIFIC } from "../post-maker.js";
 import type { Post } from "../types.js";
 
 /** What one side of a join has to be joined by, as far as it has been read. */
@@ -20,7 +21,7 @@ export class Side {
   add(post: Post): void {
     const id = idOf(post);
     this.count++;
-    this.hasIds ||= id !== "";
+    this.hasIds ||= !isBlank(post.id);
     this.lacksIds ||= id === "";
     this.hasTexts ||= !isBlank(post.text);
     this.hasClaims ||= post.claim !== undefined;
@@ -31,8 +32,10 @@ export class Side {
   }
 }
 
-/** Empty for a post without one. pandas writes 12 as 12.0 in a column that has a blank. */
+/** Empty for a post without one, and for one that a spreadsheet has rounded to what may be another post's. */
 export function idOf({ id }: Post): string {
   const text = String(id ?? "").trim();
+  if (SCIENTIFIC.test(text)) return "";
+  // pandas writes 12 as 12.0 in a column that has a blank.
   return text.endsWith(".0") ? text.replace(/^(\d+)\.0$/, "$1") : text;
 }
