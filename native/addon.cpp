@@ -1,14 +1,13 @@
-// Binds the kernels to Node. src/engine/native/addon.ts describes each function and its arguments.
+// Binds the kernels to Node. src/device/addon.ts describes each function and its arguments.
 #include <string>
 
+#include "acs.h"
 #include "arrays.h"
 #include "buffer.h"
-#include "acs.h"
 #include "process.h"
+#include "program.h"
 
 namespace stancegraph {
-
-Napi::Array bindLayers(Napi::Env env);
 
 namespace {
 
@@ -198,17 +197,39 @@ Napi::Value silently(const Napi::CallbackInfo& info) {
   return info[0].As<Napi::Function>().Call({});
 }
 
-void setVariable(const Napi::CallbackInfo& info) {
-  setEnvironment(info[0].As<Napi::String>().Utf8Value().c_str(), info[1].As<Napi::String>().Utf8Value().c_str());
+size_t whole(Napi::Value number) { return number.As<Napi::Number>().Int64Value(); }
+
+Napi::Value newRunner(const Napi::CallbackInfo& info) {
+  return wrap(info.Env(), new Runner(*availableTensorKernels().at(whole(info[0])), info[1].ToBoolean()));
+}
+
+Napi::Value packedSize(const Napi::CallbackInfo& info) {
+  return Napi::Number::New(info.Env(), unwrap<Runner>(info[0]).packedSize(whole(info[1]), whole(info[2])));
+}
+
+Napi::Value runProgram(const Napi::CallbackInfo& info) {
+  Program program{numbers<double>(info[3]), {}, whole(info[5])};
+  const auto arrays = info[4].As<Napi::Array>();
+  for (uint32_t i = 0, count = arrays.Length(); i < count; i++) program.arrays.push_back(numbers<float>(arrays.Get(i)));
+  return run(info, [&runner = unwrap<Runner>(info[2]), program = std::move(program)](const Call& call) {
+    runner.run(program, call);
+  });
+}
+
+void freeScratch(const Napi::CallbackInfo& info) { unwrap<Runner>(info[0]).freeScratch(); }
+
+template <class Table>
+Napi::Array namesOf(Napi::Env env, const std::vector<const Table*>& tables) {
+  Napi::Array names = Napi::Array::New(env);
+  for (const Table* table : tables) names[names.Length()] = table->instructionSet;
+  return names;
 }
 
 void trim(const Napi::CallbackInfo&) { trimMemory(); }
 
 Napi::Object init(Napi::Env env, Napi::Object exports) {
-  Napi::Array names = Napi::Array::New(env);
-  for (const Kernels* kernels : availableKernels()) names[names.Length()] = kernels->instructionSet;
-  exports["instructionSets"] = names;
-  exports["layers"] = bindLayers(env);
+  exports["instructionSets"] = namesOf(env, availableKernels());
+  exports["tensorInstructionSets"] = namesOf(env, availableTensorKernels());
   exports["open"] = Napi::Function::New<open>(env);
   exports["close"] = Napi::Function::New<close>(env);
   exports["preferHugePages"] = Napi::Function::New<adviseHugePages>(env);
@@ -219,7 +240,10 @@ Napi::Object init(Napi::Env env, Napi::Object exports) {
   exports["score"] = Napi::Function::New<score>(env);
   exports["topK"] = Napi::Function::New<topK>(env);
   exports["silently"] = Napi::Function::New<silently>(env);
-  exports["setEnvironment"] = Napi::Function::New<setVariable>(env);
+  exports["newRunner"] = Napi::Function::New<newRunner>(env);
+  exports["packedSize"] = Napi::Function::New<packedSize>(env);
+  exports["runProgram"] = Napi::Function::New<runProgram>(env);
+  exports["freeScratch"] = Napi::Function::New<freeScratch>(env);
   exports["trimMemory"] = Napi::Function::New<trim>(env);
   return exports;
 }

@@ -57,6 +57,7 @@ class Buffer {
     return data();
   }
 
+  size_t capacity() const { return data_ ? capacity_ : 0; }
   T* data() const { return data_.get(); }
   T& operator[](size_t i) const { return data()[i]; }
 
@@ -64,5 +65,17 @@ class Buffer {
   std::unique_ptr<T, Release> data_;
   size_t capacity_ = 0;
 };
+
+// The first address from `data` on where a line of the cache starts. A Buffer has the room for that.
+template <class T>
+T* onCacheLine(T* data) {
+  return reinterpret_cast<T*>((uintptr_t(data) + 63) & -uintptr_t(64));
+}
+
+// It lasts as long as its thread.
+inline Buffer<float>& threadBuffer() {
+  thread_local Buffer<float> buffer;
+  return buffer;
+}
 
 }  // namespace stancegraph

@@ -21,6 +21,9 @@ class Call {
 
   size_t threads() const { return pool_ ? pool_->size() : 1; }
 
+  // This thread, and those that have no call of their own just now.
+  size_t freeThreads() const { return pool_ ? 1 + pool_->idle() : 1; }
+
   // The same call, for work that is too small to share out.
   Call alone() const { return Call(nullptr, control_); }
 

@@ -78,8 +78,10 @@ void Pool::serve() {
       auto call = std::move(calls_.front());
       calls_.pop_front();
       waitingCalls_ = calls_.size();
+      runningCalls_++;
       lock.unlock();
       call();
+      runningCalls_--;
       lock.lock();
     } else if (Loop* loop = openLoop()) {
       loop->helpers++;

@@ -1,6 +1,7 @@
 // An engine's threads. They run whole calls, and help with the loops inside calls when they have none.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <condition_variable>
 #include <cstddef>
@@ -19,6 +20,9 @@ class Pool {
   ~Pool();
 
   size_t size() const { return size_; }
+
+  // The threads that neither run a call nor are about to.
+  size_t idle() const { return size_ - std::min(size_, runningCalls_ + waitingCalls_); }
 
   // Queues a call, which must not throw. The first one starts the threads.
   void submit(std::function<void()> call);
@@ -46,7 +50,7 @@ class Pool {
   std::deque<std::function<void()>> calls_;
   std::vector<Loop*> loops_;
   std::vector<std::thread> threads_;
-  std::atomic<size_t> waitingCalls_ = 0, announcements_ = 0;
+  std::atomic<size_t> waitingCalls_ = 0, runningCalls_ = 0, announcements_ = 0;
   bool closing_ = false;
 };
 

@@ -4,8 +4,6 @@
 #include <unistd.h>
 
 #include <cstdio>
-#include <cstdlib>
-#include <cstring>
 #include <mutex>
 
 #ifdef __GLIBC__
@@ -15,9 +13,8 @@
 namespace stancegraph {
 namespace {
 
-std::mutex mutex;
-
 #ifdef __GLIBC__
+std::mutex mutex;
 thread_local bool silent = false;
 int silentThreads = 0;
 FILE* original = nullptr;
@@ -56,13 +53,6 @@ Silence::~Silence() {
   silent = false;
   if (--silentThreads == 0) stderr = original;
 #endif
-}
-
-void setEnvironment(const char* name, const char* value) {
-  const std::lock_guard lock(mutex);
-  // A write can race with other threads' reads, so it is made only once.
-  const char* now = getenv(name);
-  if (!now || strcmp(now, value) != 0) setenv(name, value, 1);
 }
 
 void trimMemory() {

@@ -13,9 +13,6 @@ class Silence {
   Silence& operator=(const Silence&) = delete;
 };
 
-// Sets a variable in the real environment, of which a worker's `process.env` is only a copy.
-void setEnvironment(const char* name, const char* value);
-
 // Gives the allocator's free pages back to the system. glibc keeps those of threads that have ended.
 void trimMemory();
 

@@ -19,6 +19,33 @@ ALWAYS_INLINE Vec load(const float* from) {
 }
 
 ALWAYS_INLINE void store(float* to, Vec v) { std::memcpy(to, &v, sizeof v); }
+
+// The first `count` lanes, which may be all of them. The others read as zeros.
+#if ISA_LANES == 16
+ALWAYS_INLINE Vec loadPart(const float* from, size_t count) {
+  return count >= kLanes ? load(from) : Vec(_mm512_maskz_loadu_ps((1u << count) - 1, from));
+}
+ALWAYS_INLINE void storePart(float* to, Vec v, size_t count) {
+  count >= kLanes ? store(to, v) : _mm512_mask_storeu_ps(to, (1u << count) - 1, v);
+}
+#else
+__attribute__((noinline)) inline void copyFew(const float* from, size_t count, float* to) {
+  std::copy_n(from, count, to);
+}
+ALWAYS_INLINE Vec loadPart(const float* from, size_t count) {
+  if (__builtin_expect(count >= kLanes, 1)) return load(from);
+  float lanes[kLanes] = {};
+  copyFew(from, count, lanes);
+  return load(lanes);
+}
+ALWAYS_INLINE void storePart(float* to, Vec v, size_t count) {
+  if (__builtin_expect(count >= kLanes, 1)) return store(to, v);
+  float lanes[kLanes];
+  store(lanes, v);
+  copyFew(lanes, count, to);
+}
+#endif
+
 ALWAYS_INLINE Vec splat(float x) { return x - Vec{}; }
 ALWAYS_INLINE Vec abs(Vec v) { return Vec(Ints(v) & 0x7fffffff); }
 #if ISA_LANES == 16

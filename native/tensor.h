@@ -1,82 +1,91 @@
-// The steps of an encoder, their gradients, and its optimiser. Each runs on the thread that calls it.
+// The tensor runtime's kernels. src/tensor/program.ts says what each one takes, and in which order.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
-#include <span>
 #include <vector>
+
+#include "call.h"
 
 namespace stancegraph {
 
-struct Range {
-  size_t from, to;
-};
-
 // A matrix that is a part of another, or has room past the end of each row.
 struct Strided {
+  float* data = nullptr;
+  ptrdiff_t stride = 0;
+
+  float* row(ptrdiff_t at) const { return data + at * stride; }
+  Strided from(ptrdiff_t first, ptrdiff_t column) const { return {row(first) + column, stride}; }
+};
+
+// One with fewer axes has leading ones of length 1. One that a step lacks has no data.
+struct View {
   float* data;
-  size_t stride;
+  size_t dims[4], strides[4];
 
-  float* row(size_t at) const { return data + at * stride; }
-  Strided from(size_t first, size_t column) const { return {row(first) + column, stride}; }
+  explicit operator bool() const { return data; }
+  size_t size() const { return dims[0] * dims[1] * dims[2] * dims[3]; }
+  size_t rows() const { return dims[2]; }
+  size_t columns() const { return dims[3]; }
+  float* row(size_t at) const { return data + at * strides[2]; }
+  Strided matrix() const { return {data, ptrdiff_t(strides[2])}; }
+  const int32_t* integers() const { return reinterpret_cast<const int32_t*>(data); }
 };
 
-// Row-major.
-struct Matrix {
-  float* data;
-  size_t rows, columns;
-
-  float* row(size_t at) const { return data + at * columns; }
-  Matrix part(Range range) const { return {row(range.from), range.to - range.from, columns}; }
+enum class Kernel {
+  Map,
+  Matmul,
+  Reduce,
+  Gather,
+  Norm,
+  NormBack,
+  Rotate,
+  Dropout,
+  Attend,
+  AttendBack,
+  Widen,
+  Pack,
+  Linear,
+  Adam
 };
 
-// Matrices of one shape, to be added up.
-using Terms = std::span<const float* const>;
-
-struct Norm {
-  Terms terms;
-  const float *gain, *bias;
-  float epsilon;
+enum class Function {
+  Copy,
+  Abs,
+  Sign,
+  Relu,
+  Sin,
+  Cos,
+  Tanh,
+  Sigmoid,
+  Sqrt,
+  Reciprocal,
+  Exp,
+  Log,
+  Gelu,
+  Add,
+  Subtract,
+  Multiply,
+  Equal,
+  GeluBack
 };
 
-struct Attention {
-  // Each has a row for every token, a sequence after a sequence. The queries may have one for every sequence instead.
-  Matrix queries, keys, values;
-  std::span<const uint32_t> lengths;
-  size_t heads;
-  float factor;
-  bool causal;
-  // DeBERTa's, or else without rows. Row d + rows / 2 - 1 is for a key d places past its query, and the reverse.
-  Matrix distanceKeys, distanceQueries;
+enum class Reduction { Sum, Mean, Max, Squares };
+
+struct Step {
+  Kernel kernel;
+  View views[10];
+  float numbers[7];
 };
 
-// That of the output is given, and the others are written.
-struct AttentionGradients {
-  Matrix out, queries, keys, values;
-};
-
-struct AdamFactors {
-  float clip, firstRate, secondRate, keep, size, epsilon;
-};
-
-struct Layers {
+struct TensorKernels {
   const char* instructionSet;
-  size_t (*packedBytes)(size_t outputs, size_t inputs);
-  // `packed` starts as zeros. What it then holds suits this instruction set alone.
-  void (*pack)(Matrix weight, const float* bias, void* packed);
-  void (*linear)(Matrix x, const void* packed, bool gelu, Matrix out);
-  void (*multiply)(Strided a, size_t gap, size_t rows, size_t depth, Strided b, size_t columns, Strided out, bool add);
-  void (*activate)(std::span<const float> x, float* out);
-  void (*activateBack)(std::span<const float> x, float* gradient);
-  void (*normalise)(const Norm&, Range rows, Matrix out);
-  void (*normaliseBack)(const Norm&, Range rows, Terms gradients, Matrix out);
-  void (*attend)(const Attention&, Range heads, Matrix out);
-  void (*attendBack)(const Attention&, Range heads, const AttentionGradients&);
-  double (*sumOfSquares)(std::span<const float>);
-  void (*adamStep)(std::span<const float> gradient, float* weight, float* first, float* second, AdamFactors);
+  // In floats. What a packed matrix holds suits this instruction set alone.
+  size_t (*packedSize)(size_t outputs, size_t inputs, bool int8);
+  void (*run)(const Step&, bool int8, const Call&);
 };
 
 // Those that this processor can run, fastest first.
-std::vector<const Layers*> availableLayers();
+std::vector<const TensorKernels*> availableTensorKernels();
 
 }  // namespace stancegraph

@@ -10,7 +10,7 @@ const SANITIZERS = [
   { name: "thread", library: "libtsan.so", env: { TSAN_OPTIONS: "halt_on_error=1 ignore_noninstrumented_modules=1" } },
 ];
 const TESTS = ["acs", "links", "calls", "input", "native"].map((name) => `test/engine/${name}.test.ts`);
-TESTS.push("test/encoder/layers.test.ts");
+TESTS.push("test/tensor/operations.test.ts", "test/tensor/adamw.test.ts");
 
 /** @param {string} library */
 const pathOf = (library) => execFileSync("c++", [`-print-file-name=${library}`], { encoding: "utf8" }).trim();

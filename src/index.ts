@@ -1,7 +1,9 @@
 // The API. Its functions hand their options on to one another, so it is here that unknown ones are noticed.
+
 import { type OptionNames, optionNames, warnUnknown } from "./base/unused-options.js";
 import * as comparing from "./model/compare/index.js";
 import * as evaluating from "./model/evaluate.js";
+import * as exporting from "./model/export.js";
 import * as models from "./model/model.js";
 import { INPUT_OPTIONS, PREDICT_OPTIONS, RUN_OPTIONS } from "./model/option-names.js";
 import * as training from "./model/train.js";
@@ -17,6 +19,7 @@ export { type FetchedData, getData } from "./datasets/get.js";
 export type { Evaluation } from "./evaluation/metrics.js";
 export type { CompareOptions, Comparison } from "./model/compare/index.js";
 export type { EvaluateOptions } from "./model/evaluate.js";
+export type { ExportOptions } from "./model/export.js";
 export type { PostSource } from "./model/input.js";
 export type { ModelInfo } from "./model/manifest.js";
 export type { LearnOptions, Model } from "./model/model.js";
@@ -59,6 +62,7 @@ export const compare = taking(comparing.compare, {
 });
 export const loadModel = taking(models.loadModel, RUN_OPTIONS);
 export const loadNliModel = taking(models.loadNliModel, { ...RUN_OPTIONS, encoder: true });
+export const exportModel = taking(exporting.exportModel, optionNames("out"));
 export const evaluate = taking(evaluating.evaluate, {
   ...INPUT_OPTIONS,
   ...RUN_OPTIONS,

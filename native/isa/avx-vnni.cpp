@@ -1,5 +1,5 @@
 #ifdef __x86_64__
-#define ISA_LAYERS kAvxVnniLayers
+#define ISA_TENSOR kAvxVnniTensor
 #define ISA_NAME "avx-vnni"
 #define ISA_LANES 8
 #define ISA_TARGET "avx2,fma,avxvnni"

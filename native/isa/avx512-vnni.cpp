@@ -1,5 +1,5 @@
 #ifdef __x86_64__
-#define ISA_LAYERS kAvx512VnniLayers
+#define ISA_TENSOR kAvx512VnniTensor
 #define ISA_NAME "avx512-vnni"
 #define ISA_LANES 16
 #define ISA_TARGET "avx2,fma,avx512f,avx512dq,avx512bw,avx512vnni"

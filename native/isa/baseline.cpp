@@ -1,6 +1,6 @@
 // 128-bit vectors, with the instructions that every processor of the architecture has.
 #define ISA_KERNELS kBaseline
-#define ISA_LAYERS kBaselineLayers
+#define ISA_TENSOR kBaselineTensor
 #ifdef __aarch64__
 #define ISA_NAME "neon"
 #else

@@ -10,7 +10,7 @@
 namespace stancegraph {
 
 extern const Kernels kBaseline, kAvx2, kAvx512;
-extern const Layers kBaselineLayers, kAvx2Layers, kAvxVnniLayers, kAvx512VnniLayers, kNeonDotLayers;
+extern const TensorKernels kBaselineTensor, kAvx2Tensor, kAvxVnniTensor, kAvx512VnniTensor, kNeonDotTensor;
 
 std::vector<const Kernels*> availableKernels() {
   std::vector<const Kernels*> kernels;
@@ -24,24 +24,24 @@ std::vector<const Kernels*> availableKernels() {
   return kernels;
 }
 
-std::vector<const Layers*> availableLayers() {
-  std::vector<const Layers*> layers;
+std::vector<const TensorKernels*> availableTensorKernels() {
+  std::vector<const TensorKernels*> kernels;
 #ifdef __x86_64__
   if (availableKernels().size() > 1) {
     if (availableKernels()[0] == &kAvx512 && __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vnni"))
-      layers.push_back(&kAvx512VnniLayers);
+      kernels.push_back(&kAvx512VnniTensor);
     // Clang 14's __builtin_cpu_supports does not know this one.
     unsigned a, b, c, d;
-    if (__get_cpuid_count(7, 1, &a, &b, &c, &d) && (a & bit_AVXVNNI)) layers.push_back(&kAvxVnniLayers);
-    layers.push_back(&kAvx2Layers);
+    if (__get_cpuid_count(7, 1, &a, &b, &c, &d) && (a & bit_AVXVNNI)) kernels.push_back(&kAvxVnniTensor);
+    kernels.push_back(&kAvx2Tensor);
   }
 #elif defined(__aarch64__) && defined(__linux__)
-  if (getauxval(AT_HWCAP) & HWCAP_ASIMDDP) layers.push_back(&kNeonDotLayers);
+  if (getauxval(AT_HWCAP) & HWCAP_ASIMDDP) kernels.push_back(&kNeonDotTensor);
 #elif defined(__ARM_FEATURE_DOTPROD)
-  layers.push_back(&kNeonDotLayers);
+  kernels.push_back(&kNeonDotTensor);
 #endif
-  layers.push_back(&kBaselineLayers);
-  return layers;
+  kernels.push_back(&kBaselineTensor);
+  return kernels;
 }
 
 }  // namespace stancegraph

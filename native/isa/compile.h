@@ -1,4 +1,5 @@
-// Compiles the engine's kernels, an encoder's layers or both for the instruction set that the including file describes.
+// Compiles the engine's kernels, the tensor runtime's or both for the instruction set that the including file
+// describes.
 //
 // Everything that the linker may share between files is included before the target is switched on. Otherwise it could
 // keep an AVX-512 copy of, say, std::vector for all to use. For the same reason acs/ and tensor/ include nothing.
@@ -6,9 +7,11 @@
 #include <array>
 #include <cmath>
 #include <cstring>
+#include <functional>
 #include <limits>
 #include <numeric>
 #include <optional>
+#include <span>
 #include <utility>
 
 #ifdef __x86_64__
@@ -17,8 +20,8 @@
 #include <arm_neon.h>
 #endif
 
-#include "../buffer.h"
 #include "../acs.h"
+#include "../buffer.h"
 #include "../tensor.h"
 
 #define ISA_PRAGMA_TEXT(...) _Pragma(#__VA_ARGS__)
@@ -45,20 +48,14 @@ namespace {
 extern const Kernels ISA_KERNELS = {ISA_NAME, hold, linkSums, score, topK};
 #endif
 
-#ifdef ISA_LAYERS
+#ifdef ISA_TENSOR
 namespace {
-namespace layers {
-#include "../tensor/adam.h"
-#include "../tensor/attention-back.h"
-#include "../tensor/linear.h"
-#include "../tensor/normalise.h"
-}  // namespace layers
+namespace tensor {
+#include "../tensor/kernels.h"
+}  // namespace tensor
 }  // namespace
 
-extern const Layers ISA_LAYERS = {
-    ISA_NAME,           layers::packedBytes,  layers::pack,      layers::linear,        layers::multiply,
-    layers::activate,   layers::activateBack, layers::normalise, layers::normaliseBack, layers::attend,
-    layers::attendBack, layers::sumOfSquares, layers::adamStep};
+extern const TensorKernels ISA_TENSOR = {ISA_NAME, tensor::packedSize, tensor::run};
 #endif
 }  // namespace stancegraph
 

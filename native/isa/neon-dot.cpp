@@ -1,5 +1,5 @@
 #ifdef __aarch64__
-#define ISA_LAYERS kNeonDotLayers
+#define ISA_TENSOR kNeonDotTensor
 #define ISA_NAME "neon-dot"
 #define ISA_LANES 4
 #ifdef __clang__

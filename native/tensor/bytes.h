@@ -1,4 +1,4 @@
-// Sums of products of bytes, with the best instructions at hand. Every instruction set gives the same integers.
+// Sums of products of bytes, with the best instructions at hand.
 #pragma once
 
 #include "../simd.h"
@@ -47,7 +47,8 @@ ALWAYS_INLINE T pinned(T value) {
   return value;
 }
 
-// One step. `x` has kQuads quads for each row, and `w` kTileVectors vectors for each quad.
+// One step. `x` has kQuads quads for each row, `Stride` apart, and `w` kTileVectors vectors for each quad.
+template <size_t Stride>
 ALWAYS_INLINE void addProducts(Ints (&sums)[kTileRows][kTileVectors], const int32_t* x, const int32_t* w) {
   const auto weights = [&](size_t quad, size_t vector) {
     return Ints(load(reinterpret_cast<const float*>(w) + (quad * kTileVectors + vector) * kLanes));
@@ -55,7 +56,7 @@ ALWAYS_INLINE void addProducts(Ints (&sums)[kTileRows][kTileVectors], const int3
 #ifdef ISA_DOT
   UNROLLED for (size_t quad = 0; quad < kQuads; quad++) {
     UNROLLED for (size_t row = 0; row < kTileRows; row++) {
-      const Ints inputs = x[row * kQuads + quad] + Ints{};
+      const Ints inputs = x[row * Stride + quad] + Ints{};
       UNROLLED for (size_t v = 0; v < kTileVectors; v++) {
         sums[row][v] = pinned(Ints(ISA_DOT(sums[row][v], inputs, weights(quad, v))));
       }
@@ -65,7 +66,7 @@ ALWAYS_INLINE void addProducts(Ints (&sums)[kTileRows][kTileVectors], const int3
   UNROLLED for (size_t row = 0; row < kTileRows; row++) {
     Shorts halves[kTileVectors];
     UNROLLED for (size_t quad = 0; quad < kQuads; quad++) {
-      const Ints inputs = x[row * kQuads + quad] + Ints{};
+      const Ints inputs = x[row * Stride + quad] + Ints{};
       UNROLLED for (size_t v = 0; v < kTileVectors; v++) {
         halves[v] = pinned(pairProducts(inputs, weights(quad, v)) + (quad == 0 ? Shorts{} : halves[v]));
       }

@@ -1,79 +1,70 @@
-// Products of small or thin float32 matrices.
+// Products of float32 matrices that are in the cache.
 #pragma once
 
 #include "../simd.h"
 
-constexpr size_t kRows = 4, kSpan = 2 * kLanes;
+#if ISA_LANES == 16 || defined(__aarch64__)
+constexpr size_t kRegisters = 32;
+#else
+constexpr size_t kRegisters = 16;
+#endif
 
-// `Rows` rows of a × b, and `Count` times as many columns as `Lanes` has. The last of the `rows` that `a` has stands in
-// for any that it lacks. `put` takes each sum, with its row and its place along the row.
-template <class Lanes, size_t Count, size_t Rows = kRows>
-ALWAYS_INLINE void productTile(Strided a, size_t gap, size_t rows, size_t depth, Strided b, auto put) {
-  constexpr size_t kWidth = sizeof(Lanes) / sizeof(float);
-  const float* left[Rows];
-  UNROLLED for (size_t r = 0; r < Rows; r++) left[r] = a.row(std::min(r, rows - 1));
-  Lanes sums[Rows * Count];
-  UNROLLED for (Lanes& sum : sums) sum = Lanes{};
-  _Pragma("GCC unroll 2") for (size_t k = 0; k < depth; k++) {
-    Lanes right[Count];
-    UNROLLED for (size_t v = 0; v < Count; v++) right[v] = loadLike(Lanes{}, b.row(k) + v * kWidth);
-    UNROLLED for (size_t i = 0; i < Rows * Count; i++) sums[i] += right[i % Count] * left[i / Count][k * gap];
-  }
-  UNROLLED for (size_t i = 0; i < Rows * Count; i++) put(i / Count, i % Count * kWidth, sums[i]);
-}
+// The columns that are worked on at once.
+constexpr size_t kSpanVectors = kRegisters / 8, kSpan = kSpanVectors * kLanes;
 
-// out = a × b, for kRows rows of `a`, whose numbers are `gap` apart. `b` and `out` have room for whole spans.
-inline void multiplyRows(Strided a, size_t gap, size_t rows, size_t depth, Strided b, size_t columns, Strided out) {
-  for (size_t column = 0; column < columns; column += kSpan) {
-    productTile<Vec, 2>(a, gap, rows, depth, b.from(0, column),
-                        [&](size_t r, size_t at, Vec sum) { store(out.row(r) + column + at, sum); });
-  }
-}
+// out = a × b + addend. The rows of `b` can be read to whole vectors. `addend` may be `out`, or have no data.
+struct Product {
+  size_t rows, depth, columns;
+  Strided a, b, out, addend = {};
+  // Between two numbers in a row of `a`, and between two spans in a row of `b`.
+  ptrdiff_t gap = 1, spanGap = kSpan;
+};
 
-// Covers as many of `columns` as whole tiles do, and gives the first that is left over.
-template <class Lanes, size_t Count, size_t Rows>
-ALWAYS_INLINE size_t multiplyColumns(Strided a, size_t gap, size_t rows, size_t depth, Strided b, Range columns,
-                                     Strided out, bool add) {
-  constexpr size_t kWidth = Count * sizeof(Lanes) / sizeof(float);
-  const size_t end = columns.to - (columns.to - columns.from) % kWidth;
-  for (size_t row = 0; row < rows && columns.from < end; row += Rows) {
-    for (size_t column = columns.from; column < end; column += kWidth) {
-      const auto put = [&](size_t r, size_t at, Lanes sum) {
-        if (row + r >= rows) return;
-        float* const to = out.row(row + r) + column + at;
-        if (add) sum += loadLike(sum, to);
-        std::memcpy(to, &sum, sizeof sum);
-      };
-      productTile<Lanes, Count, Rows>(a.from(row, 0), gap, rows - row, depth, b.from(0, column), put);
+// Each sum has its terms in the same order, whatever tile it falls in.
+template <size_t Rows, size_t Vectors>
+void multiplySpan(const Product& product, size_t from, size_t to, size_t column) {
+  const Product p = product;
+  for (size_t row = from; row < to; row += Rows) {
+    const float* left[Rows];
+    Vec sums[Rows][Vectors];
+    UNROLLED for (size_t r = 0; r < Rows; r++) {
+      left[r] = p.a.row(std::min(row + r, to - 1));
+      UNROLLED for (Vec& sum : sums[r]) sum = Vec{};
+    }
+    const float* right = p.b.data + column / kSpan * p.spanGap;
+    ptrdiff_t at = 0;
+    _Pragma("GCC unroll 2") for (size_t k = 0; k < p.depth; k++, at += p.gap, right += p.b.stride) {
+      Vec factors[Vectors];
+      UNROLLED for (size_t v = 0; v < Vectors; v++) factors[v] = load(right + v * kLanes);
+      UNROLLED for (size_t r = 0; r < Rows; r++) {
+        UNROLLED for (size_t v = 0; v < Vectors; v++) sums[r][v] += factors[v] * left[r][at];
+      }
+    }
+    UNROLLED for (size_t r = 0; r < Rows; r++) {
+      if (row + r >= to) break;
+      UNROLLED for (size_t v = 0; v < Vectors; v++) {
+        const size_t first = column + v * kLanes, count = v + 1 < Vectors ? kLanes : p.columns - first;
+        const Vec term = p.addend.data ? loadPart(p.addend.row(row + r) + first, count) : Vec{};
+        storePart(p.out.row(row + r) + first, sums[r][v] + term, count);
+      }
     }
   }
-  return end;
 }
 
-// out = a × b, or out += a × b, for any shapes. Narrow tiles are taller, since it takes eight sums to keep a core busy.
-inline void multiply(Strided a, size_t gap, size_t rows, size_t depth, Strided b, size_t columns, Strided out,
-                     bool add) {
-  size_t done = multiplyColumns<Vec, 2, kRows>(a, gap, rows, depth, b, {0, columns}, out, add);
-  done = multiplyColumns<Vec, 1, 2 * kRows>(a, gap, rows, depth, b, {done, columns}, out, add);
-  multiplyColumns<float, 1, kRows>(a, gap, rows, depth, b, {done, columns}, out, add);
-}
+// Narrow tiles are taller, since it takes eight sums to keep a core busy. All their heights divide this.
+constexpr size_t kBandRows = 24;
 
-inline void transpose(Strided from, size_t rows, size_t columns, Strided to) {
-  if (rows < 4 || columns < 4) {
-    for (size_t row = 0; row < rows; row++)
-      for (size_t column = 0; column < columns; column++) to.row(column)[row] = from.row(row)[column];
-    return;
-  }
-  // The last block of each axis overlaps the one before.
-  for (size_t r = 0; r < rows; r += 4) {
-    for (size_t c = 0; c < columns; c += 4) {
-      const size_t row = std::min(r, rows - 4), column = std::min(c, columns - 4);
-      Four in[4];
-      UNROLLED for (size_t i = 0; i < 4; i++) std::memcpy(&in[i], from.row(row + i) + column, sizeof(Four));
-      UNROLLED for (size_t i = 0; i < 4; i++) {
-        const Four turned{in[0][i], in[1][i], in[2][i], in[3][i]};
-        std::memcpy(to.row(column + i) + row, &turned, sizeof turned);
-      }
+inline void multiply(const Product& p) {
+  for (size_t row = 0; row < p.rows; row += kBandRows) {
+    const size_t end = std::min(p.rows, row + kBandRows);
+    for (size_t column = 0; column < p.columns; column += kSpan) {
+      const size_t vectors = ceilDiv(p.columns - column, kLanes);
+      if (vectors >= kSpanVectors)
+        multiplySpan<6, kSpanVectors>(p, row, end, column);
+      else if (vectors == 1)
+        multiplySpan<8, 1>(p, row, end, column);
+      else if constexpr (kSpanVectors > 2)
+        (vectors == 2 ? multiplySpan<8, 2> : multiplySpan<8, 3>)(p, row, end, column);
     }
   }
 }

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { EncoderStatus } from "../encoder/hub/status.js";
+import type { EncoderStatus } from "../encoder/status.js";
 import type { Diagnosis } from "../engine/index.js";
 
 export function addDoctorCommand(program: Command): void {
@@ -12,7 +12,7 @@ export function addDoctorCommand(program: Command): void {
 
 async function run({ json }: { json?: boolean }): Promise<void> {
   const engine = await (await import("../engine/index.js")).diagnose();
-  const encoder = await (await import("../encoder/hub/status.js")).encoderStatus();
+  const encoder = await (await import("../encoder/status.js")).encoderStatus();
   const machine = `${process.version} on ${process.platform}-${process.arch}`;
   if (json) return console.log(JSON.stringify({ node: machine, ...engine, encoder }, null, 2));
   const lines = [["Node", "ok", machine], ...engineLines(engine), ...encoderLines(encoder)];
@@ -34,9 +34,10 @@ function engineLines({ native, webgpu, adapters }: Diagnosis): string[][] {
 }
 
 function encoderLines({ runtime, onnxEncoders, encoder, cached, cache, remedy }: EncoderStatus): string[][] {
-  if (runtime.error) return [["ONNX Runtime", "missing", `${runtime.error.split("\n")[0]} ${remedy}`]];
   return [
-    ["ONNX Runtime", "ok", `version ${runtime.version}`],
+    runtime.backend === "js"
+      ? ["runtime", "slow", "encoders run in JavaScript until the addon is built"]
+      : ["runtime", "ok", `encoders run on instruction set ${runtime.instructionSet}`],
     ["encoder", cached ? "ok" : "missing", cached ? `${encoder}, in ${cache}` : `${encoder}. ${remedy}`],
     ["ONNX encoders", onnxEncoders.error ? "missing" : "ok", onnxEncoders.error ?? "through transformers.js"],
   ];

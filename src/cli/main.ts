@@ -8,6 +8,7 @@ import { addDataCommand } from "./data.js";
 import { addDemoCommand } from "./demo.js";
 import { addDoctorCommand } from "./doctor.js";
 import { addEvaluateCommand } from "./evaluate.js";
+import { addExportCommand } from "./export.js";
 import { reportFailure } from "./failure.js";
 import { keepHeapLean, LEAN_COMMANDS } from "./lean-heap.js";
 import { addLearnCommand } from "./learn.js";
@@ -31,6 +32,7 @@ const commands = [
   addEvaluateCommand,
   addCompareCommand,
   addLearnCommand,
+  addExportCommand,
   addPrepareCommand,
   addSearchCommand,
   addReportCommand,

@@ -1,4 +1,4 @@
-import type { Device } from "../tensor/runtime.js";
+import type { Precision } from "../tensor/program.js";
 
 /** The names of the weights on top of an encoder begin with this. */
 export const HEAD = "head.";
@@ -28,17 +28,12 @@ export interface Tokens {
  */
 export type Output = "first" | "logits" | "tokens" | "mean" | "summary";
 
-export type Precision = "int8" | "float32";
-
 export interface RunOptions {
   output: Output;
   /** Longer inputs are cut. The model's own limit holds too. */
   maxTokens: number;
   /** Stops after this many layers. Default: all. */
   layer?: number;
-  precision: Precision;
-  device: Device;
-  threads: number;
 }
 
 export interface Encoded {
@@ -50,6 +45,6 @@ export interface Encoded {
 export interface Encoder {
   readonly precision: Precision;
   /** Results come in the inputs' order. `onDone` is told how many are ready. */
-  encode(inputs: readonly EncoderInput[], onDone?: (count: number) => void): Promise<Encoded[]>;
+  encode(inputs: readonly EncoderInput[], onDone?: (count: number) => void, signal?: AbortSignal): Promise<Encoded[]>;
   close(): Promise<void>;
 }

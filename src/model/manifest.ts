@@ -7,7 +7,6 @@ import { join } from "node:path";
 import { InputError } from "../base/errors.js";
 import { fileDigest, hashOf } from "../base/hash.js";
 import { listed } from "../base/wording.js";
-import { ONNX, ONNX_DATA, SAFETENSORS } from "../encoder/hub/files.js";
 import { damaged, GRAPHS } from "../systems/folder.js";
 import { SYSTEM_NAMES } from "../systems/names.js";
 import { parseSettings, type Settings } from "../systems/settings.js";
@@ -16,7 +15,9 @@ import type { TrainingReport } from "../systems/system.js";
 export const MANIFEST = "model.json";
 const FORMAT = "stancegraph-model";
 /** A new version needs a folder of its own in test/systems/fixtures, and the earlier ones must still open. */
-export const FORMAT_VERSION = 1;
+export const FORMAT_VERSION = 2;
+/** Format 1 has every tuned encoder whole, which format 2 still allows, so it needs no migration. */
+const READABLE = [1, FORMAT_VERSION];
 
 /** How a model was made. */
 export interface ModelInfo {
@@ -59,10 +60,7 @@ export async function findManifest(folder: string): Promise<Manifest | undefined
 
 export async function writeModelInfo(folder: string, info: ModelInfo): Promise<void> {
   const paths = await filesOf(folder);
-  // A tuned encoder's ONNX copy is for other programs.
-  const isCopy = (path: string): boolean =>
-    [ONNX, ONNX_DATA].some((file) => path.endsWith(file) && paths.includes(path.replace(file, SAFETENSORS)));
-  const read = paths.filter((path) => path !== GRAPHS && !isCopy(path));
+  const read = paths.filter((path) => path !== GRAPHS);
   const digests = Object.fromEntries(await Promise.all(read.map(async (at) => [at, await digestOf(join(folder, at))])));
   const files = await readdir(folder);
   const manifest: Manifest = { format: FORMAT, formatVersion: FORMAT_VERSION, ...info, files, digests };
@@ -80,10 +78,10 @@ export async function readModelInfo(folder: string): Promise<{ info: ModelInfo; 
     throw new InputError(`${folder} is not a model: ${cause}. Give the folder that "stancegraph train" wrote.`);
   }
   const { formatVersion, settings, training, files, digests } = manifest;
-  if (formatVersion !== FORMAT_VERSION || !SYSTEM_NAMES.includes(settings?.system)) {
+  if (!READABLE.includes(formatVersion) || !SYSTEM_NAMES.includes(settings?.system)) {
     throw new InputError(
-      `${folder} is a ${settings?.system} model in format ${formatVersion}, and this version reads format ` +
-        `${FORMAT_VERSION}. Update stancegraph, or train the model again.`,
+      `${folder} is a ${settings?.system} model in format ${formatVersion}, and this version reads formats ` +
+        `${READABLE.join(" and ")}. Update stancegraph, or train the model again.`,
     );
   }
   if (!training || !digests) throw damaged(folder, `${MANIFEST} is not whole`);

@@ -3,7 +3,6 @@ import { checkOptions, checkWhole } from "../base/arguments.js";
 import { checkName } from "../engine/check.js";
 import { DEVICES, PRECISIONS } from "../systems/names.js";
 import type { RunOptions, Runtime } from "../systems/system.js";
-import { hasRealGpu } from "../tensor/device.js";
 
 /** Settles the device once, so that a run keeps one precision from start to end. */
 export async function resolveRuntime(options: RunOptions): Promise<Runtime> {
@@ -21,6 +20,6 @@ export async function resolveRuntime(options: RunOptions): Promise<Runtime> {
   checkWhole("threads", threads);
   checkName("device", device, DEVICES);
   checkName("precision", precision, PRECISIONS);
-  const settled = device === "auto" ? ((await hasRealGpu()) ? "gpu" : "cpu") : device;
+  const settled = device === "auto" ? "cpu" : device;
   return { backend, threads, device: settled, precision, parses, encodings, onProgress, onWarning };
 }

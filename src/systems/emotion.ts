@@ -3,9 +3,9 @@
 import { InputError } from "../base/errors.js";
 import { indexOfLargest } from "../base/lists.js";
 import type { OnProgress } from "../base/progress.js";
-import { openEncoder } from "../encoder/encoder.js";
 import { CONFIG, readJson } from "../encoder/hub/files.js";
 import { locateEncoder } from "../encoder/hub/locate.js";
+import { openEncoder } from "../encoder/running/encoder.js";
 import { cached } from "../encoder/running/recent-vectors.js";
 import { softmax } from "../evaluation/calibration.js";
 import { nliOutputs } from "./nli/labels.js";

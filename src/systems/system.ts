@@ -2,19 +2,19 @@
 
 import { InputError } from "../base/errors.js";
 import type { OnProgress } from "../base/progress.js";
-import type { Precision } from "../encoder/types.js";
 import type { EngineOptions } from "../engine/types.js";
 import type { Task } from "../evaluation/tasks.js";
 import type { Files } from "../posts/read.js";
 import type { Stance } from "../posts/types.js";
-import type { Device } from "../tensor/runtime.js";
+import type { Device } from "../tensor/backends/index.js";
+import type { Precision } from "../tensor/program.js";
 import type { Settings } from "./settings.js";
 
 /** Where and how a system runs. None of it is stored in a model. */
 export interface RunOptions extends EngineOptions {
-  /** Where encoders run. Default `auto`: on a real GPU if there is one. */
+  /** Where encoders run. Default `auto`, which is the CPU. */
   device?: Device | "auto";
-  /** Of encoding and of tuning adapters on the CPU. Default `int8`. A GPU runs in float32. */
+  /** Of the matrices that do not learn. Default `int8`. */
   precision?: Precision;
   /** A folder to keep encodings in, for later runs to reuse. */
   encodings?: string;

@@ -50,7 +50,7 @@ export const TYPES: Record<string, [size: number, read: (bytes: ArrayBuffer) => 
   BOOL: [1, (bytes) => new Uint8Array(bytes)],
 };
 
-/** A tensor's place in an open file. It is plain data, so that it can pass to a worker. */
+/** A tensor's place in an open file. */
 export interface StoredTensor {
   file: { path: string; descriptor: number; changed: number };
   dtype: string;
@@ -98,16 +98,24 @@ export function openSafetensors(path: string): OpenSafetensors {
   }
 }
 
+function checkUnchanged({ file }: StoredTensor): void {
+  if (fstatSync(file.descriptor).mtimeMs !== file.changed)
+    throw new InputError(`${file.path} was written over while it was in use. Load it again.`);
+}
+
 /** Where the bytes for the numbers of `into` go, and what turns them into those numbers once they are read. */
-function landing({ file, dtype }: StoredTensor, into: Float32Array): [bytes: Uint8Array, finish: () => void] {
+function landing({ dtype }: StoredTensor, into: Float32Array): [bytes: Uint8Array, finish: () => void] {
+  if (dtype === "F32") return [bytesOf(into), () => {}];
   const [size, numbersIn] = TYPES[dtype];
-  const bytes = dtype === "F32" ? bytesOf(into) : new Uint8Array(into.length * size);
-  const finish = (): void => {
-    if (fstatSync(file.descriptor).mtimeMs !== file.changed)
-      throw new InputError(`${file.path} was written over while it was in use. Load it again.`);
-    if (dtype !== "F32") into.set(numbersIn(bytes.buffer as ArrayBuffer));
-  };
-  return [bytes, finish];
+  const bytes = new Uint8Array(into.length * size);
+  return [bytes, () => into.set(numbersIn(bytes.buffer))];
+}
+
+/** As they are in the file. */
+export async function readBytes(stored: StoredTensor, bytes: Uint8Array): Promise<void> {
+  for (let at = 0; at < bytes.length; at += MOST_READ)
+    await promisify(read)(stored.file.descriptor, bytes, at, Math.min(MOST_READ, bytes.length - at), stored.start + at);
+  checkUnchanged(stored);
 }
 
 /** As float32. */
@@ -116,8 +124,7 @@ export async function readTensor(
   data: Float32Array = new Float32Array(sizeOf(stored.dims)),
 ): Promise<Tensor> {
   const [bytes, finish] = landing(stored, data);
-  for (let at = 0; at < bytes.length; at += MOST_READ)
-    await promisify(read)(stored.file.descriptor, bytes, at, Math.min(MOST_READ, bytes.length - at), stored.start + at);
+  await readBytes(stored, bytes);
   finish();
   return { data, dims: stored.dims };
 }
@@ -125,10 +132,11 @@ export async function readTensor(
 export function readRow(stored: StoredTensor, row: number, into: Float32Array): void {
   const [bytes, finish] = landing(stored, into);
   readSync(stored.file.descriptor, bytes, 0, bytes.length, stored.start + row * bytes.length);
+  checkUnchanged(stored);
   finish();
 }
 
-export async function readTensors(tensors: OpenSafetensors["tensors"]): Promise<Weights> {
+async function readTensors(tensors: OpenSafetensors["tensors"]): Promise<Weights> {
   const weights: [string, Tensor][] = [];
   for (const [name, stored] of Object.entries(tensors)) weights.push([name, await readTensor(stored)]);
   return Object.fromEntries(weights);

@@ -7,7 +7,6 @@ export interface Tensor<Data = Float32Array> {
 }
 
 export type Weights = Record<string, Tensor>;
-export type AnyData = Float32Array | Int32Array | BigInt64Array | Int8Array | Uint8Array;
 
 export function sizeOf(dims: readonly number[]): number {
   return dims.reduce((size, dim) => size * dim, 1);
@@ -35,24 +34,10 @@ export function stack(rows: readonly Float32Array[], width: number): Tensor {
 }
 
 /** A copy of the chosen entries along the first axis. */
-export function takeRows(
-  table: Tensor,
-  rows: readonly number[],
-  taken = zeros(rows.length, ...table.dims.slice(1)),
-): Tensor {
+export function takeRows(table: Tensor, rows: readonly number[]): Tensor {
+  const taken = zeros(rows.length, ...table.dims.slice(1));
   for (const [at, row] of rows.entries()) rowOf(taken, at).set(rowOf(table, row));
   return taken;
-}
-
-export function transposed({ data, dims: [rows, columns] }: Tensor, into = zeros(columns, rows)): Tensor {
-  const [out, band] = [into.data, 16];
-  // A band of rows at a time, so that each line of the cache is written once.
-  for (let first = 0; first < rows; first += band) {
-    const end = Math.min(rows, first + band);
-    for (let column = 0; column < columns; column++)
-      for (let row = first; row < end; row++) out[column * rows + row] = data[row * columns + column];
-  }
-  return into;
 }
 
 export function addInto(sum: Float32Array, term: Float32Array, factor = 1): void {
@@ -74,6 +59,12 @@ export function dot(a: Float32Array, b: Float32Array): number {
   }
   for (; i < a.length; i++) first += a[i] * b[i];
   return first + second + third + fourth;
+}
+
+/** The linear layer under `name`, on one vector and with no back end. */
+export function applyDense(x: Float32Array, weights: Weights, name: string): Float32Array {
+  const weight = weights[`${name}.weight`];
+  return weights[`${name}.bias`].data.map((bias, output) => bias + dot(x, rowOf(weight, output)));
 }
 
 export function meanOf(rows: readonly Float32Array[]): Float32Array {

@@ -1,86 +1,80 @@
 import { expect, test } from "vitest";
 import { seeded } from "../../src/base/random.js";
-import { floatLearner, int8Learner } from "../../src/encoder/learner.js";
-import { loadTokenizer } from "../../src/encoder/tokenizer.js";
-import { loadTransformer, tokenLimit, weightNames } from "../../src/encoder/transformer.js";
-import { adapted, newAdapters } from "../../src/encoder/tuning/adapters.js";
+import { layersOf } from "../../src/encoder/running/layers.js";
+import { loadNetwork } from "../../src/encoder/running/load.js";
+import { outputOf } from "../../src/encoder/running/outputs.js";
+import { loadTokenizer } from "../../src/encoder/tokenizers/index.js";
+import { startingWeights } from "../../src/encoder/tuning/learner.js";
 import { readPosts } from "../../src/posts/index.js";
 import { stanceObjective } from "../../src/systems/tuned/classifier.js";
-import { dot, randomTensor, withPrefix } from "../../src/tensor/tensor.js";
-import { hasWebGpu } from "../engine/helpers.js";
-import { demoFile, TINY_MODELS, tinyModel } from "./support.js";
+import { jsBackend } from "../../src/tensor/backends/js.js";
+import { add, matmul, transpose } from "../../src/tensor/ops/index.js";
+import { randomTensor, underPrefix } from "../../src/tensor/tensor.js";
+import { compute, differentiate, everyBackend, relativeError } from "../tensor/support.js";
+import { demoFile, TINY_MODELS, tinyModel, weightsOf, withStored } from "./support.js";
 
-const PREFIX = "copy1.";
+const BACKENDS = await everyBackend();
 const examples = (await readPosts(demoFile("train"))).map(({ text, claim }, at) => ({
   input: { text, pair: claim },
   truth: at % 3,
 }));
 
-/** A tiny model with adapters that are well into training, from the layer whose name matches `lowest`. */
-async function lesson(kind, lowest) {
-  const loaded = await loadTransformer(tinyModel(kind));
-  const base = { ...loaded, config: { ...loaded.config, hidden_dropout_prob: 0, attention_probs_dropout_prob: 0 } };
-  const [names, random] = [weightNames(base.config), seeded(kind)];
-  const upper = names.slice(names.findIndex((name) => lowest.test(name))).map((name) => [name, base.weights[name]]);
-  const adapters = newAdapters(Object.fromEntries(upper), random);
+/** Adapters that are well into training, and one step with any weights that learn. */
+async function setUp(stored, frozenShare) {
+  const random = seeded("adapters");
+  const adapters = underPrefix("copy1.", await startingWeights(stored, { adapters: true, frozenShare, seed: 1 }));
   for (const name of Object.keys(adapters).filter((one) => one.endsWith(".up")))
     adapters[name] = randomTensor(adapters[name].dims, 0.1, random);
-  const maxTokens = tokenLimit(base.config);
-  const [objective, tokenize] = [
-    stanceObjective(base, examples, [], 1),
-    await loadTokenizer(tinyModel(kind), maxTokens),
-  ];
-
-  async function steps(open, own, machine = {}) {
-    const learner = await open(base, {
-      weights: { ...withPrefix(PREFIX, { ...base.weights, ...own }), ...objective.head },
-      learns: (name) => name in objective.head || name.slice(PREFIX.length) in own,
-      ...{ prefixes: [PREFIX], loss: objective.loss, output: "first", maxTokens, threads: 1, ...machine },
-    });
-    const results = [];
-    // Later batches work in the memory of earlier ones.
-    for (const { inputs, feeds } of objective.batches(0).slice(0, 3)) {
-      const { loss, gradients } = await learner.run(inputs.map(tokenize), feeds, random);
-      results.push({
-        loss,
-        gradients: Object.fromEntries(gradients.map(({ parameter, data }) => [parameter, data.slice()])),
-      });
-    }
-    await learner.close();
-    return results;
+  const objective = stanceObjective({ config: { ...stored.config, id2label: {} }, classifier: {} }, examples, [], 1);
+  const [{ inputs, loss }] = objective.batches(0);
+  const sequences = inputs.map(await loadTokenizer(stored.base, 40));
+  async function step(learning, backend = jsBackend) {
+    const network = await loadNetwork(stored, { backend, maxTokens: 40, learning });
+    const lossOf = (pass) => loss([outputOf(layersOf(network, pass, sequences), { output: "first" })]);
+    return differentiate({ ...learning, ...objective.head }, lossOf, backend);
   }
-  return { base, adapters, steps };
+  return { adapters, step };
 }
 
-const CASES = TINY_MODELS.flatMap((kind) => [/\.layers?\.0\./, /\.layers?\.1\./].map((lowest) => [kind, lowest]));
+const CASES = TINY_MODELS.flatMap((kind) => [0, 0.5].map((frozenShare) => [kind, frozenShare]));
 
-function expectWithin(share, ours, exact) {
-  for (const [at, { loss, gradients }] of exact.entries()) {
-    expect(Math.abs(ours[at].loss - loss)).toBeLessThan(share / 3);
-    expect(Object.keys(ours[at].gradients).sort()).toEqual(Object.keys(gradients).sort());
-    for (const [name, data] of Object.entries(gradients)) {
-      const gap = data.map((value, i) => value - ours[at].gradients[name][i]);
-      expect(Math.sqrt(dot(gap, gap) / dot(data, data)), name).toBeLessThan(share);
+test.each(CASES)(
+  "the gradients of %s's adapters, with %d frozen, are the reference's on every back end",
+  (kind, share) =>
+    withStored(tinyModel(kind), async (stored) => {
+      const { adapters, step } = await setUp(stored, share);
+      const exact = await step(adapters);
+      expect(Object.keys(exact.gradients)).toEqual(expect.arrayContaining(Object.keys(adapters)));
+      for (const [title, backend] of BACKENDS.slice(1)) {
+        const tolerance = backend.precision === "int8" ? 0.1 : 1e-4;
+        const { loss, gradients } = await step(adapters, backend);
+        expect(Math.abs(loss - exact.loss), title).toBeLessThan(tolerance / 10);
+        for (const [name, { data }] of Object.entries(exact.gradients))
+          expect(relativeError(gradients[name].data, data), `${title}: ${name}`).toBeLessThan(tolerance);
+      }
+    }),
+);
+
+test.each(TINY_MODELS)("%s's adapters give the loss, and the gradients, of the matrices that they add up to", (kind) =>
+  withStored(tinyModel(kind), async (stored) => {
+    const { adapters, step } = await setUp(stored, 0);
+    const weights = await weightsOf(tinyModel(kind));
+    const layers = Object.keys(adapters).flatMap((name) => (name.endsWith(".up") ? name.slice(0, -3) : []));
+    const merged = {};
+    for (const layer of layers) {
+      const [up, down, matrix] = [adapters[`${layer}.up`], adapters[`${layer}.down`], weights[`${layer}.weight`]];
+      merged[`${layer}.weight`] = await compute((pass) =>
+        add(matmul(pass.input(up), pass.input(down)), pass.input(matrix)),
+      );
     }
-  }
-}
-
-test.each(CASES)("the int8 gradients of %s from %s up are the float graph's, to within rounding", async (...given) => {
-  const { adapters, steps } = await lesson(...given);
-  const ours = await steps(int8Learner, adapters);
-  expectWithin(0.15, ours, await steps(floatLearner, adapters));
-  expect(await steps(int8Learner, adapters, { threads: 3 })).toEqual(ours);
-});
-
-test.runIf(hasWebGpu)("a GPU, which keeps the matrices, gives the CPU's gradients", async () => {
-  const { adapters, steps } = await lesson("deberta-v2", /\.layer\.1\./);
-  expectWithin(2e-3, await steps(floatLearner, adapters, { device: "gpu" }), await steps(floatLearner, adapters));
-});
-
-test.each(TINY_MODELS)("%s gives the same loss once its adapters are added in", async (kind) => {
-  const { base, adapters, steps } = await lesson(kind, /./);
-  const losses = async (own) => (await steps(floatLearner, own))[0].loss;
-  const [apart, merged] = [await losses(adapters), await losses(adapted({ ...base.weights, ...adapters }))];
-  expect(merged).toBeCloseTo(apart, 4);
-  expect(await losses({})).not.toBeCloseTo(apart, 4);
-});
+    const [apart, whole] = [await step(adapters), await step(merged)];
+    expect(whole.loss).toBeCloseTo(apart.loss, 5);
+    expect((await step({})).loss).not.toBeCloseTo(apart.loss, 4);
+    for (const layer of layers) {
+      const { data } = await compute((pass) =>
+        matmul(pass.input(whole.gradients[`${layer}.weight`]), transpose(pass.input(adapters[`${layer}.down`]))),
+      );
+      expect(relativeError(apart.gradients[`${layer}.up`].data, data), layer).toBeLessThan(1e-4);
+    }
+  }),
+);

@@ -12,10 +12,9 @@ import { faultOfStatus, secondsBeforeRetry } from "../../src/base/retry.js";
 import { locateEncoder } from "../../src/encoder/hub/locate.js";
 import { DEFAULT_ENCODER } from "../../src/encoder/hub/names.js";
 import { PINS, type Pin } from "../../src/encoder/hub/pins.js";
-import { loadTransformer } from "../../src/encoder/transformer.js";
 import { readSafetensors } from "../../src/tensor/safetensors.js";
 import { SHARDS, shardedModel } from "./sharded-model.js";
-import { scratchPaths, tinyModel } from "./support.js";
+import { scratchPaths, tinyModel, weightsOf } from "./support.js";
 
 const COMMIT = "c".repeat(40);
 const path = scratchPaths();
@@ -136,7 +135,7 @@ function inTurn(...answers: ((response: ServerResponse) => unknown)[]) {
 
 const forWeights = (requests: IncomingMessage[]) => requests.filter(({ url }) => url?.endsWith(".safetensors"));
 const rangesOf = (requests: IncomingMessage[]) => forWeights(requests).map(({ headers }) => headers.range);
-const weightsOf = async (name: string) => readFileSync(join(await locateEncoder(name), "model.safetensors"));
+const bytesOf = async (name: string) => readFileSync(join(await locateEncoder(name), "model.safetensors"));
 const besideJson = (name: string) => readdirSync(path("encoders", name)).filter((file) => !file.endsWith(".json"));
 
 const FAULTS: Record<string, (response: ServerResponse) => unknown> = {
@@ -155,7 +154,7 @@ test.each(Object.keys(FAULTS))("a %s download leaves no weights behind, and the 
 
 test("429 and 5xx are tried again, but not for ever, and not after a wait that is too long", async () => {
   await startHub(inTurn(busy(429), busy(503), busy(502, {}), ranged()));
-  expect((await weightsOf("owner/busy")).equals(weights)).toBe(true);
+  expect((await bytesOf("owner/busy")).equals(weights)).toBe(true);
   for (const [answer, message, tries] of [
     [busy(503), "HTTP 503", 5],
     [busy(429, { "retry-after": 3600 }), "a wait of 60 minutes", 1],
@@ -181,7 +180,7 @@ test("a cut download goes on where it broke, in the same run or the next", async
   await expect(locateEncoder("owner/resumed")).rejects.toThrow("HTTP 500");
   expect(rangesOf(requests).slice(0, 3)).toEqual([undefined, "bytes=999-", "bytes=2000-"]);
   const next = await startHub(ranged());
-  expect((await weightsOf("owner/resumed")).equals(weights)).toBe(true);
+  expect((await bytesOf("owner/resumed")).equals(weights)).toBe(true);
   expect(forWeights(next.requests)).toMatchObject([{ headers: { range: "bytes=2000-", "if-range": TAG } }]);
   expect(besideJson("owner/resumed")).toEqual(["model.safetensors"]);
 });
@@ -192,7 +191,7 @@ test.each([
   ["shorter", inTurn(busy(416), ranged())],
 ])("a part is never joined to a file that comes %s", async (name, answer) => {
   await startHub(inTurn(ranged({ most: 999, content: Buffer.alloc(weights.length, 1) }), answer));
-  expect((await weightsOf(`owner/${name}`)).equals(weights)).toBe(true);
+  expect((await bytesOf(`owner/${name}`)).equals(weights)).toBe(true);
   expect(besideJson(`owner/${name}`)).toEqual(["model.safetensors"]);
 });
 
@@ -208,8 +207,8 @@ test("shards are downloaded, and a second run fetches only those that are missin
   await startHub((response) => (response.req.url?.endsWith(SHARDS[1]) ? busy(500) : send)(response), folder);
   await expect(locateEncoder("owner/shards")).rejects.toThrow(`Could not download ${SHARDS[1]}`);
   const { requests } = await startHub(send, folder);
-  const { weights: found } = await loadTransformer(await locateEncoder("owner/shards"));
-  expect(found).toEqual((await loadTransformer(tinyModel("bert"))).weights);
+  const found = await weightsOf(await locateEncoder("owner/shards"));
+  expect(found).toEqual(await weightsOf(tinyModel("bert")));
   expect(forWeights(requests).map(({ url }) => basename(url ?? ""))).toEqual(["model.safetensors", SHARDS[1]]);
   expect(besideJson("owner/shards")).toEqual(SHARDS);
 });
@@ -245,7 +244,7 @@ test("a pinned encoder comes from its commit, and a file that changes in the cac
   expect(requests.map(({ url }) => dirname(url ?? ""))).toEqual(Array(3).fill(`/owner/pinned/resolve/${COMMIT}`));
   await locateEncoder("owner/pinned");
   writeFileSync(join(folder, "model.safetensors"), altered);
-  expect((await weightsOf("owner/pinned")).equals(weights)).toBe(true);
+  expect((await bytesOf("owner/pinned")).equals(weights)).toBe(true);
   expect(requests).toHaveLength(4);
 });
 
@@ -256,13 +255,13 @@ test("a mirror with only the main branch serves a pinned encoder, unless its fil
   await expect(locateEncoder(pinned("owner/moved"))).rejects.toThrow("another SHA-256");
   expect(besideJson("owner/moved")).toEqual([]);
   await startHub(onMain(weights));
-  expect((await weightsOf("owner/moved")).equals(weights)).toBe(true);
+  expect((await bytesOf("owner/moved")).equals(weights)).toBe(true);
 });
 
 test("a pinned file's damaged part is dropped, and the file is fetched from its start", async () => {
   const damaged = ranged({ most: 999, content: Buffer.alloc(weights.length, 1) });
   const { requests } = await startHub(inTurn(damaged, ranged({ headers: {} })));
-  expect((await weightsOf(pinned("owner/damaged"))).equals(weights)).toBe(true);
+  expect((await bytesOf(pinned("owner/damaged"))).equals(weights)).toBe(true);
   expect(rangesOf(requests)).toEqual([undefined, "bytes=999-", undefined]);
 });
 

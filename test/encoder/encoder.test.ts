@@ -73,7 +73,7 @@ test("the cache encodes each distinct input once, also across calls that overlap
 
 test("the status finds the runtime and the downloaded encoder", async () => {
   expect(await encoderStatus()).toMatchObject({
-    runtime: { version: expect.any(String) },
+    runtime: { backend: "native", instructionSet: expect.any(String) },
     cached: true,
     remedy: undefined,
   });

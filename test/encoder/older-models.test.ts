@@ -7,7 +7,7 @@ import { InputError } from "../../src/base/errors.js";
 import { convertWeights } from "../../src/encoder/hub/convert.js";
 import { locateEncoder } from "../../src/encoder/hub/locate.js";
 import { readPytorch } from "../../src/encoder/hub/pytorch.js";
-import { loadTokenizer } from "../../src/encoder/tokenizer.js";
+import { loadTokenizer } from "../../src/encoder/tokenizers/index.js";
 import { openSafetensors, readSafetensors } from "../../src/tensor/safetensors.js";
 import { scratchPaths, tinyModel } from "./support.js";
 

@@ -5,9 +5,8 @@ import { encoderDigest } from "../../src/encoder/hub/digest.js";
 import { copyEncoder } from "../../src/encoder/hub/files.js";
 import { locateEncoder, locateTunable } from "../../src/encoder/hub/locate.js";
 import { openEncoder } from "../../src/encoder/index.js";
-import { loadTransformer } from "../../src/encoder/transformer.js";
 import { SHARDS, shardedModel } from "./sharded-model.js";
-import { scratchPaths, tinyModel } from "./support.js";
+import { scratchPaths, tinyModel, weightsOf } from "./support.js";
 
 const path = scratchPaths();
 vi.stubEnv("STANCEGRAPH_CACHE", path("cache"));
@@ -36,7 +35,7 @@ test("shards beside a bare vocabulary are converted with it", async () => {
   cpSync(join(tinyModel("older"), "uncased"), folder, { recursive: true });
   const converted = await locateEncoder(folder);
   expect(readdirSync(converted)).toEqual(expect.arrayContaining(SHARDS));
-  expect((await loadTransformer(converted)).weights).toEqual((await loadTransformer(tinyModel("bert"))).weights);
+  expect(await weightsOf(converted)).toEqual(await weightsOf(tinyModel("bert")));
 });
 
 test("a missing shard is named", async () => {

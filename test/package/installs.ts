@@ -1,10 +1,8 @@
 // Installs the package into empty folders, as its users do. Only one install compiles, since that takes the longest.
-import { once } from "node:events";
-import { copyFileSync, existsSync, mkdirSync, writeFileSync } from "node:fs";
-import { createServer } from "node:net";
+import { copyFileSync, cpSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { afterAll, expect, test } from "vitest";
+import { expect, test } from "vitest";
 import { scratchPaths, tinyModel } from "../encoder/support.js";
 import { ENGINE_EXAMPLE, execute, ROOT } from "./support.ts";
 
@@ -13,17 +11,10 @@ const packed = await execute(["npm", "pack", "--silent", "--pack-destination", p
 const TARBALL = path(packed.stdout.trim());
 const NO_COMPILER = { CXX: "false" };
 
-// ONNX Runtime's installer takes its proxy from these variables, and npm does not.
-const firewall = createServer((socket) => socket.destroy()).listen(0, "127.0.0.1");
-await once(firewall, "listening");
-afterAll(() => firewall.close());
-const proxy = `http://127.0.0.1:${firewall.address().port}`;
-const FIREWALLED = { GLOBAL_AGENT_HTTP_PROXY: proxy, GLOBAL_AGENT_HTTPS_PROXY: proxy };
-
 /** What `npm run` sets would carry this checkout's settings along. */
 const OUTSIDE = Object.fromEntries(
   Object.keys(process.env)
-    .filter((name) => /^(npm_(package|lifecycle|config_(local_prefix|allow_scripts))|ONNXRUNTIME_)/.test(name))
+    .filter((name) => /^npm_(package|lifecycle|config_(local_prefix|allow_scripts))/.test(name))
     .map((name) => [name, undefined]),
 );
 
@@ -31,8 +22,7 @@ async function install(name, args, env) {
   const cwd = path(name);
   mkdirSync(cwd);
   writeFileSync(join(cwd, "package.json"), "{}");
-  const inside = (...command) =>
-    execute(command, { cwd, env: { ...OUTSIDE, ...FIREWALLED, ...env }, timeout: 500_000 });
+  const inside = (...command) => execute(command, { cwd, env: { ...OUTSIDE, ...env }, timeout: 500_000 });
   const { stderr } = await inside("npm", "install", "--prefer-offline", ...args);
   expect(stderr).not.toMatch(/EBADENGINE/);
 
@@ -43,33 +33,39 @@ async function install(name, args, env) {
   copyFileSync(join(cwd, "node_modules/stancegraph/examples/engine.js"), join(cwd, "engine.mjs"));
   expect((await inside("node", "engine.mjs")).stdout.trim()).toBe(ENGINE_EXAMPLE);
   return {
+    cwd,
     has: (dependency) => existsSync(join(cwd, "node_modules", dependency)),
     stancegraph: (...command) => inside("node_modules/.bin/stancegraph", ...command),
   };
 }
 
-test.concurrent("a plain install from a git URL works behind a firewall", async () => {
-  const { has, stancegraph } = await install("git", [`git+${pathToFileURL(ROOT).href.replace(/\/$/, "")}`]);
-  // Only here does the installer download, so only here does the spare copy serve.
-  if (process.platform === "linux" && process.arch === "x64") expect(has("onnxruntime-node")).toBe(false);
-  expect((await stancegraph("doctor")).stdout).toMatch(/^native +ok.*^ONNX Runtime +ok/ms);
+test.concurrent("a plain install from a git URL works, is small, and runs no installer that downloads", async () => {
+  const { cwd, has, stancegraph } = await install("git", [`git+${pathToFileURL(ROOT).href.replace(/\/$/, "")}`]);
+  expect(["onnxruntime-node", "onnxruntime-web", "@huggingface/transformers", "sharp"].filter(has)).toEqual([]);
+  const { packages } = JSON.parse(readFileSync(join(cwd, "package-lock.json"), "utf8"));
+  const scripted = Object.keys(packages).filter((name) => packages[name].hasInstallScript);
+  // Ours compiles, and the others only choose among the binaries that came from the registry.
+  expect(scripted.sort()).toEqual(["msgpackr-extract", "stancegraph", "webgpu"].map((name) => `node_modules/${name}`));
+  expect(1024 * Number.parseInt((await execute(["du", "-sk", join(cwd, "node_modules")])).stdout, 10)).toBeLessThan(
+    280e6,
+  );
+  expect((await stancegraph("doctor")).stdout).toMatch(/^native +ok.*^runtime +ok/ms);
   expect((await stancegraph("demo")).stdout).toMatch(/The report on this sample/);
 });
 
-test.concurrent("a plain install of the tarball works with no compiler, and says once that it is slower", async () => {
-  const { stancegraph } = await install("tarball", [TARBALL], NO_COMPILER);
+test.concurrent("a plain install of the tarball works with no compiler, and says what it lacks", async () => {
+  const { cwd, stancegraph } = await install("tarball", [TARBALL], NO_COMPILER);
   const { stdout, stderr } = await stancegraph("demo");
   expect(stdout).toMatch(/The report on this sample/);
   expect(stderr.match(/much slower/g)).toHaveLength(1);
   expect((await stancegraph("doctor")).stdout).toMatch(/^native +missing .*npm run build:addon/m);
-});
 
-test.concurrent("the engine can be installed without the encoder, which then says how to add it", async () => {
-  const { has, stancegraph } = await install("engine", ["--omit=optional", TARBALL], NO_COMPILER);
-  const packages = ["onnxruntime-node", "onnxruntime-web", "@huggingface/transformers", "sharp", "webgpu"];
-  expect(packages.filter(has)).toEqual(["webgpu"]);
+  const encoder = join(cwd, "onnx-only");
+  cpSync(tinyModel("roberta"), encoder, { recursive: true });
+  cpSync(tinyModel("onnx"), join(encoder, "onnx"), { recursive: true });
+  rmSync(join(encoder, "model.safetensors"));
   const labelled = "node_modules/stancegraph/examples/demo/train.csv";
   await expect(
-    stancegraph("train", labelled, "--preset", "fast", "--encoder", tinyModel("bert"), "--out", "model"),
-  ).rejects.toMatchObject({ code: 1, stderr: expect.stringContaining("ONNXRUNTIME_NODE_INSTALL=skip npm install") });
+    stancegraph("train", labelled, "--preset", "fast", "--encoder", encoder, "--out", "model"),
+  ).rejects.toMatchObject({ code: 1, stderr: expect.stringContaining("npm install @huggingface/transformers") });
 });

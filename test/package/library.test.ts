@@ -48,16 +48,10 @@ test("two copies of the package work in one process", async () => {
   expect(rowsIn(await run(code))).toEqual([row, row]);
 });
 
-test("a worker turns ONNX Runtime's telemetry off for the whole process", async () => {
-  const code = `(await import("file://${ROOT}dist/tensor/runtime.js")).disableTelemetry();`;
-  const then = `worker.on("exit", () => console.log(process.env.ORT_DISABLE_TELEMETRY));`;
-  expect(await run(inWorker(code, then), { ORT_DISABLE_TELEMETRY: undefined })).toBe("1");
-});
-
 test("the engine imports only its own files and Node's", async () => {
   const hook = `export async function resolve(...[specifier, context, next]) {
     const found = await next(specifier, context);
-    if (!/^node:|dist.engine./.test(found.url)) throw new Error("The engine imported " + found.url);
+    if (!/^node:|dist.(base|device|engine)./.test(found.url)) throw new Error("The engine imported " + found.url);
     return found;
   }`;
   const code = `
@@ -80,7 +74,7 @@ test.each([["native", 10_000, 100], ["js", 10_000, 100], ...(hasWebGpu ? [["webg
 test("closed encoders' weights do not pile up", async () => {
   const code = `
     import { DEFAULT_ENCODER } from "${ROOT}dist/encoder/hub/names.js";
-    import { openEncoder } from "${ROOT}dist/encoder/encoder.js";
+    import { openEncoder } from "${ROOT}dist/encoder/index.js";
     const resident = [];
     while (resident.length < 6) {
       const encoder = await openEncoder(DEFAULT_ENCODER);

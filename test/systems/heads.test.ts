@@ -1,23 +1,21 @@
 // What is each tuned system's own, on made-up vectors in place of an encoder's.
+
 import { describe, expect, test } from "vitest";
 import { mean } from "../../src/base/lists.js";
 import { seeded } from "../../src/base/random.js";
-import { loadTokenizer } from "../../src/encoder/tokenizer.js";
+import { loadTokenizer } from "../../src/encoder/tokenizers/index.js";
 import { softmax } from "../../src/evaluation/calibration.js";
 import type { Word } from "../../src/language/conllu.js";
 import { openWordNet } from "../../src/language/wordnet.js";
 import { bartSyntaxHead, rankTags, tagRanks } from "../../src/systems/tuned/bart-syntax.js";
 import { dualViewHead } from "../../src/systems/tuned/dual-view.js";
-import { type Example, type Head, headObjective, openHead } from "../../src/systems/tuned/head.js";
+import { type Head, openHead } from "../../src/systems/tuned/head.js";
 import { lesGatHead } from "../../src/systems/tuned/les-gat.js";
+import { type Example, headObjective } from "../../src/systems/tuned/objective.js";
 import { GRAPHS, type WordGraphs, wordGraphs } from "../../src/systems/tuned/word-graphs.js";
-import { differentiate } from "../../src/tensor/differentiate.js";
-import { Graph } from "../../src/tensor/graph.js";
-import { applyDense } from "../../src/tensor/layers.js";
-import { ANY } from "../../src/tensor/onnx.js";
-import { dot, randomTensor, stack } from "../../src/tensor/tensor.js";
+import { applyDense, dot, randomTensor, stack } from "../../src/tensor/tensor.js";
 import { largestGap, TINY_MODELS, tinyModel } from "../encoder/support.js";
-import { denseGradients } from "../tensor/support.js";
+import { differentiate } from "../tensor/support.js";
 
 const WIDTH = 6;
 const config = { model_type: "bert", hidden_size: WIDTH } as never;
@@ -25,7 +23,7 @@ const vector = (name: string | number, tokens = 1) => randomTensor([tokens * WID
 const example = <F>(features: F, truth = 0, text = ""): Example<F> => ({ input: { text }, features, truth });
 
 function objectiveOf<F>(head: Head<F>, train: Example<F>[] = []) {
-  return headObjective(head, { config, weights: {} }, { task: "stance", train, dev: [], seed: 1, epochs: 3 });
+  return headObjective(head, { config, classifier: {} }, { task: "stance", train, dev: [], seed: 1, epochs: 3 });
 }
 
 async function logitsOf<F>(head: Head<F>, vectors: Float32Array[], features?: F): Promise<number[]> {
@@ -37,19 +35,15 @@ async function logitsOf<F>(head: Head<F>, vectors: Float32Array[], features?: F)
 /** One training step on all the examples, whose texts are their places in `vectors`. */
 async function step<F>(head: Head<F>, examples: Example<F>[], vectors: Float32Array[], epoch = 0) {
   const objective = objectiveOf(head, examples);
-  const [{ inputs, feeds }] = objective.batches(epoch);
+  const [{ inputs, loss }] = objective.batches(epoch);
   const longest = Math.max(...vectors.map(({ length }) => length));
   const { data } = stack(
     inputs.map(({ text }) => vectors[Number(text)]),
     longest,
   );
   const dims = head.output === "tokens" ? [inputs.length, longest / WIDTH, WIDTH] : [inputs.length, WIDTH];
-  const model = await differentiate(objective.loss([new Graph().parameter("x", dims.map(() => ANY).with(-1, WIDTH))]), {
-    threads: 1,
-  });
-  const weights = { ...objective.head, x: { data, dims } };
-  const { loss, gradients } = await model.run(weights, { feeds }).finally(model.close);
-  return { loss, gradients: denseGradients(weights, gradients) };
+  const x = { data, dims };
+  return differentiate({ ...objective.head, x }, (pass) => loss([pass.weight(x)]));
 }
 
 const entropy = (logits: ArrayLike<number>, truth: number): number => -Math.log(softmax(Array.from(logits))[truth]);

@@ -7,11 +7,10 @@ import { evaluate, InputError, loadModel, type Post, readPosts, train } from "..
 import { claimGraphs } from "../../src/systems/lacrscore/claim-graph.js";
 import { LINK_SCORES } from "../../src/systems/lacrscore/link-score.js";
 import { sampleLinks } from "../../src/systems/lacrscore/margin-objective.js";
-import { Graph } from "../../src/tensor/graph.js";
-import { openSession } from "../../src/tensor/runtime.js";
 import { randomTensor } from "../../src/tensor/tensor.js";
 import { demoFile, largestGap, scratchPaths, tinyModel } from "../encoder/support.js";
 import { hasWebGpu, reference } from "../engine/helpers.js";
+import { compute } from "../tensor/support.js";
 import { expectSameVerdicts } from "./support.js";
 
 const path = scratchPaths();
@@ -19,29 +18,59 @@ const [known, unknown] = await Promise.all([readPosts(demoFile("train")), readPo
 const model = await train(known, { preset: "fast", maxChain: 4, keepText: true, out: path("model") });
 afterAll(model.close);
 
+const KNOWN_ENDINGS = [
+  "today",
+  "at home",
+  "every day",
+  "this year",
+  "by far",
+  "for sure",
+  "now",
+  "as ever",
+  "too",
+  "here",
+];
+const NEW_ENDINGS = ["again", "this week", "in town"];
+
+/** The same text accepts one claim and rejects the other, so neither the post nor the claim is enough. */
+function pets(endings) {
+  const stances = {
+    "I love cats": ["accept", "reject"],
+    "Dogs are my favourite": ["reject", "accept"],
+    "The bus is late": ["none", "none"],
+  };
+  return endings.flatMap((ending) =>
+    Object.entries(stances).flatMap(([start, own]) =>
+      ["Cats are best.", "Dogs are best."].map((claim, at) => ({
+        id: `${start} ${ending} ${at}`,
+        text: `${start} ${ending}.`,
+        claim,
+        stance: own[at],
+      })),
+    ),
+  );
+}
+
 describe.each(LINK_MODELS)("%s", (ke) => {
   test("is trained on the score that the engine computes", async () => {
-    const [graph, random] = [new Graph(), seeded(ke)];
+    const random = seeded(ke);
     const [posts, relation, core] = [
       [1, 5, postWidth(ke, 4)],
       [1, 1, relationWidth(ke, 4)],
       [4, 4, 4],
     ].map((dims) => randomTensor(dims, 1, random));
-    graph.onnx.output(
-      "scores",
-      LINK_SCORES[ke](graph.constant(posts), graph.constant(relation), () => graph.constant(core)).name,
+    const scores = await compute((pass) =>
+      LINK_SCORES[ke](pass.input(posts), pass.input(relation), () => pass.input(core)),
     );
-    const { scores } = await (await openSession(graph.onnx.toBytes())).run({});
     const links = { model: ke, dim: 4, relation: relation.data, heads: posts.data, tails: posts.data };
     expect(
       largestGap(scores.data, await reference.score(ke === "tucker" ? { ...links, core: core.data } : links)),
     ).toBeLessThan(1e-4);
   });
 
-  test("learns the sample's stances", async () => {
-    const trained = await train(known, { preset: "fast", ke });
-    // Chance is 0.33. With 33 posts, a seed moves the score by as much as 0.1.
-    expect((await evaluate(unknown, { model: trained }).finally(trained.close)).macroF1).toBeGreaterThan(0.45);
+  test("gets every new post right where a post's words and its claim together decide the stance", async () => {
+    const trained = await train(pets(KNOWN_ENDINGS), { preset: "fast", ke });
+    expect((await evaluate(pets(NEW_ENDINGS), { model: trained }).finally(trained.close)).accuracy).toBe(1);
   });
 });
 

@@ -1,9 +1,48 @@
-import type { Gradient } from "../../src/tensor/differentiate.js";
-import { type Weights, zeros } from "../../src/tensor/tensor.js";
+import { afterAll } from "vitest";
+import { loadAddon } from "../../src/device/addon.js";
+import { jsBackend } from "../../src/tensor/backends/js.js";
+import { openNativeBackend } from "../../src/tensor/backends/native.js";
+import { gradientsOf } from "../../src/tensor/gradients.js";
+import { Pass } from "../../src/tensor/pass.js";
+import { dot, rowOf, zeros } from "../../src/tensor/tensor.js";
 
-/** Gradients in the shapes of their weights, with zeros for a table's unused rows. */
-export function denseGradients(weights: Weights, gradients: readonly Gradient[]): Weights {
-  const dense = Object.fromEntries(Object.entries(weights).map(([name, { dims }]) => [name, zeros(...dims)]));
-  for (const { parameter, offset, data } of gradients) dense[parameter].data.set(data, offset);
-  return dense;
+/** Every back end, in each of its forms, with a name for the test's title. They close after the file's tests. */
+export async function everyBackend() {
+  const native = loadAddon().tensorInstructionSets.flatMap((instructionSet) =>
+    ["float32", "int8"].map((precision) => [
+      `native ${instructionSet} in ${precision}`,
+      openNativeBackend({ instructionSet, precision, threads: 3 }),
+    ]),
+  );
+  const all = [["js", jsBackend], ...native];
+  afterAll(() => Promise.all(all.map(([, backend]) => backend.close())));
+  return all;
+}
+
+/** The numbers of one value. */
+export async function compute(build, backend = jsBackend) {
+  const pass = new Pass(backend);
+  return (await pass.run([build(pass)]))[0];
+}
+
+/** A loss, and the whole gradient of each of `weights` that it depends on. */
+export async function differentiate(weights, lossOf, backend = jsBackend) {
+  const pass = new Pass(backend, new Set(Object.values(weights)));
+  const loss = lossOf(pass);
+  const found = gradientsOf(loss);
+  const [value, ...parts] = await pass.run([loss, ...found.map((gradient) => gradient.value)]);
+  const gradients = {};
+  for (const [at, { weight, rows }] of found.entries()) {
+    const whole = rows ? zeros(...weight.dims) : parts[at];
+    for (const [place, row] of (rows ?? []).entries()) rowOf(whole, row).set(rowOf(parts[at], place));
+    gradients[Object.keys(weights).find((name) => weights[name] === weight)] = whole;
+  }
+  return { loss: value.data[0], gradients };
+}
+
+/** The length of the difference, as a share of the expected numbers' length. */
+export function relativeError(found, expected) {
+  if (found.length !== expected.length) return Infinity;
+  const gap = found.map((value, at) => value - expected[at]);
+  return Math.sqrt(dot(gap, gap) / Math.max(dot(expected, expected), 1e-12));
 }

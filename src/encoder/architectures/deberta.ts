@@ -1,17 +1,16 @@
 // DeBERTa-v3 (He et al., 2021): BERT with no positions in its input. Attention sees the distances between tokens instead.
-import type { OnnxWriter } from "../../tensor/onnx.js";
-import { type Architecture, type Config, stackLayers } from "./architecture.js";
-import { bert, finishLayer, WORDS } from "./bert.js";
+import { concat } from "../../tensor/ops/index.js";
+import { type Architecture, CLASSIFIER, type Config, tokenIds } from "./architecture.js";
+import { bert, bertLayers } from "./bert.js";
 
-export const DISTANCES = "encoder.rel_embeddings.weight";
-export const DISTANCES_NORM = "encoder.LayerNorm";
-
-/** The rows of `DISTANCES` for a query that is from 1 − `length` up to `length` places past its key. */
-export function distanceRows(config: Config, length: number): number[] {
-  const { position_buckets: buckets = 0, max_relative_positions: stated = 0 } = config;
-  const [exact, farthest] = [buckets / 2, stated > 0 ? stated : config.max_position_embeddings];
-  return Array.from({ length: 2 * length }, (_, at) => {
-    const distance = at + 1 - length;
+/** The rows of the table of distances for a key that is from 1 − `length` up to `length` − 1 places past its query. */
+function distanceRows(config: Config, length: number): number[] {
+  const buckets = Number(config.position_buckets);
+  const exact = buckets / 2;
+  const stated = Number(config.max_relative_positions);
+  const farthest = stated > 0 ? stated : config.max_position_embeddings;
+  return Array.from({ length: 2 * length - 1 }, (_, at) => {
+    const distance = length - 1 - at;
     const size = Math.abs(distance);
     // Far distances share rows, on a logarithmic scale.
     const far = exact + Math.ceil((Math.log(size / exact) / Math.log((farthest - 1) / exact)) * (exact - 1));
@@ -19,50 +18,38 @@ export function distanceRows(config: Config, length: number): number[] {
   });
 }
 
-/** The order in which `distanceRows` are for a key that is so many places past its query. It is its own inverse. */
-export function mirroredOrder(length: number): number[] {
-  return Array.from({ length: 2 * length }, (_, at) => (at === 2 * length - 1 ? at : 2 * length - 2 - at));
-}
-
-/**
- * Moves scores between a × b × n × 2n, by token and distance, and a × b × n × n, by pair of tokens. Read in rows that
- * are one shorter, each row starts a place earlier, so no index is needed. `pairs` is any value of the second shape.
- */
-export function skewing(onnx: OnnxWriter, pairs: string): Record<"toPairs" | "toDistances", (x: string) => string> {
-  const [leading, n] = [onnx.op("Shape", [pairs], { end: 2 }), onnx.op("Shape", [pairs], { start: 3 })];
-  const [zero, one, last] = [0, 1, -1].map((value) => onnx.integers(value));
-  const join = (...parts: string[]): string => onnx.op("Concat", parts, { axis: 0 });
-  const start = onnx.op("Sub", [n, one]);
-  const reshape = (x: string, ...rest: string[]): string => onnx.op("Reshape", [x, join(leading, ...rest)]);
-  const cut = (x: string, from: string, to: string): string => onnx.op("Slice", [x, from, to, last]);
-  const pad = (x: string, before: string, after: string): string => onnx.op("Pad", [x, join(before, after), "", last]);
-  return {
-    toPairs: (x) => cut(reshape(cut(reshape(x, last), start, last), n, last), zero, n),
-    toDistances: (x) => reshape(pad(reshape(pad(x, zero, start), last), start, one), n, last),
-  };
-}
-
 export const deberta: Architecture = {
-  ...bert,
+  namings: {
+    "deberta-v2": {
+      className: "DebertaV2ForSequenceClassification",
+      prefix: "deberta.",
+      classifier: { hidden: "pooler.dense", output: "classifier" },
+      unused: /^(cls|lm_predictions|mask_predictions)\.|^embeddings\.position_embeddings\.|\._weight$|_ids$/,
+    },
+  },
   supports: (raw) =>
     bert.supports(raw) &&
-    [raw.relative_attention, raw.share_att_key, raw.position_buckets].every(Boolean) &&
+    [raw.relative_attention, raw.share_att_key, Number(raw.position_buckets) > 0].every(Boolean) &&
     ![raw.position_biased_input ?? true, raw.type_vocab_size, raw.conv_kernel_size].some(Boolean) &&
     ["c2p", "p2c"].every((term) => String(raw.pos_att_type).includes(term)) &&
     raw.norm_rel_ebd === "layer_norm" &&
+    (raw.pooler_hidden_act ?? "gelu") === "gelu" &&
     (raw.embedding_size ?? raw.hidden_size) === raw.hidden_size,
   configOf: (raw) => bert.configOf({ layer_norm_eps: 1e-7, ...raw }),
-  classifierActivation: "gelu",
-  firstPosition: () => 0,
   tokenLimit: (config) => config.max_position_embeddings,
-  embeddingRows: (_, sequences) => ({ [WORDS]: sequences.flatMap(({ ids }) => ids) }),
-  forward: (steps, _, { layers, pooled }) =>
-    stackLayers(steps.embed([steps.rows(WORDS)], "embeddings.LayerNorm"), layers, (x, at, isLast) => {
-      const layer = `encoder.layer.${at}`;
-      const [query, key, value] = ["query", "key", "value"].map((part) => `${layer}.attention.self.${part}_proj`);
-      const [mixed, residual] = [steps.attend(x, x, { query, key, value, relative: true }), x].map((tokens) =>
-        pooled && isLast ? steps.pick(tokens, "first") : tokens,
-      );
-      return finishLayer(steps, mixed, residual, layer);
-    }),
+  forward(layers, extent) {
+    const { config, lookUp, linear, norm, attend, constant } = layers;
+    const words = lookUp("embeddings.word_embeddings.weight", tokenIds(layers));
+    const table = constant("distances", (maxTokens) =>
+      norm(lookUp("encoder.rel_embeddings.weight", distanceRows(config, maxTokens)), "encoder.LayerNorm"),
+    );
+    // A score is the sum of three products.
+    const factor = ((3 * config.hidden_size) / config.num_attention_heads) ** -0.5;
+    return bertLayers(layers, words, extent, (asking, x, name) => {
+      const [query, key, value] = ["query", "key", "value"].map((part) => `${name}.${part}_proj`);
+      const distances = constant(name, () => concat(linear(table, key), linear(table, query)));
+      return attend(linear(asking, query), linear(x, key), linear(x, value), { distances, factor });
+    });
+  },
+  classify: ({ linear }, pooled) => linear(linear(pooled, CLASSIFIER.hidden, { gelu: true }), CLASSIFIER.output),
 };

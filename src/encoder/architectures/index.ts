@@ -1,20 +1,17 @@
-import type { Architecture, RawConfig } from "./architecture.js";
+import type { Architecture, Config, RawConfig } from "./architecture.js";
 import { bart } from "./bart.js";
 import { bert } from "./bert.js";
 import { deberta } from "./deberta.js";
+import { modernBert } from "./modernbert.js";
+
+export const ARCHITECTURE_NAMES = "BERT, RoBERTa, XLM-R, DeBERTa-v3, ModernBERT and BART";
 
 /** By the `model_type` of config.json. */
-const ARCHITECTURES = new Map<unknown, Architecture>([
-  ["bert", bert],
-  ["roberta", bert],
-  ["xlm-roberta", bert],
-  ["deberta-v2", deberta],
-  ["bart", bart],
-]);
+const ARCHITECTURES = new Map<unknown, Architecture>(
+  [bert, deberta, modernBert, bart].flatMap((one) => Object.keys(one.namings).map((type) => [type, one] as const)),
+);
 
-export const ARCHITECTURE_NAMES = "BERT, RoBERTa, XLM-R, DeBERTa-v3 and BART";
-
-/** Whether our own graphs compute it. */
+/** Whether our own kernels compute it. */
 export function isSupported(raw: RawConfig): boolean {
   return ARCHITECTURES.get(raw.model_type)?.supports(raw) ?? false;
 }
@@ -22,4 +19,8 @@ export function isSupported(raw: RawConfig): boolean {
 /** For a config that `isSupported`. */
 export function architectureOf({ model_type: type }: { model_type?: unknown }): Architecture {
   return ARCHITECTURES.get(type) as Architecture;
+}
+
+export function tokenLimit(config: Config): number {
+  return architectureOf(config).tokenLimit(config);
 }

@@ -1,10 +1,13 @@
 // Brings an older model's files to the forms that run here.
+
 import { hash } from "node:crypto";
 import { createReadStream, existsSync } from "node:fs";
 import { join } from "node:path";
 import { writeAtomically } from "../../base/atomic.js";
 import { cacheFolder, checkCacheWritable } from "../../base/cache-folder.js";
 import { writeSafetensors } from "../../tensor/safetensors.js";
+import { exportEncoder } from "../weights/write.js";
+import { encoderDigest } from "./digest.js";
 import {
   CONFIG,
   fileStamp,
@@ -74,5 +77,14 @@ export async function convertedCopy(from: string): Promise<string> {
   if (ours && weights.length > 0) for (const file of weights) await copy(file, from, to);
   else if (ours && existsSync(join(from, PYTORCH))) await convertWeights(from, to);
   else for (const file of [ONNX_DATA, ONNX]) await copy(file, from, to);
+  return to;
+}
+
+/** A whole copy in the cache of a model's adapted encoder, for a run that starts from it. */
+export async function mergedCopy(from: string): Promise<string> {
+  const to = join(cacheFolder(), "converted", hash("sha256", await encoderDigest(from)).slice(0, 24));
+  if (await weightsFile(to)) return to;
+  await checkCacheWritable(join(to, CONFIG));
+  await exportEncoder(from, to);
   return to;
 }

@@ -52,7 +52,7 @@ export async function readTokenizerFiles(folder: string): Promise<JsonFile[]> {
   return Promise.all(files.map((file) => readJsonFile(folder, file)));
 }
 
-/** Whether our own graphs compute this architecture. The others run from their ONNX file. */
+/** Whether our own kernels compute this architecture. The others run from their ONNX file. */
 export async function hasOwnGraphs(folder: string): Promise<boolean> {
   return isSupported(await readJson(folder, CONFIG));
 }
@@ -84,9 +84,15 @@ export async function weightsFile(folder: string): Promise<typeof SAFETENSORS | 
   return has(ONNX) ? ONNX : undefined;
 }
 
+/** All that the encoder runs from. Some may not exist. */
+export async function encoderFiles(folder: string): Promise<string[]> {
+  const weights = (await weightsFile(folder)) === ONNX ? [ONNX, ONNX_DATA] : await safetensorsFiles(folder);
+  return [CONFIG, ...TOKENIZER_FILES, ...weights];
+}
+
 /** Copies those of `files` that exist. Default: the whole encoder. */
 export async function copyEncoder(from: string, to: string, files?: readonly string[]): Promise<void> {
-  files ??= [CONFIG, ...TOKENIZER_FILES, ...(await safetensorsFiles(from)), ONNX, ONNX_DATA];
+  files ??= await encoderFiles(from);
   for (const file of files.filter((name) => existsSync(join(from, name)))) {
     await mkdir(dirname(join(to, file)), { recursive: true });
     await copyFile(join(from, file), join(to, file));

@@ -3,6 +3,7 @@ import { join, resolve } from "node:path";
 import { InputError } from "../../base/errors.js";
 import type { OnProgress } from "../../base/progress.js";
 import { ARCHITECTURE_NAMES } from "../architectures/index.js";
+import { isAdapted } from "../weights/adapters.js";
 import { CONFIG, ONNX, SAFETENSORS, SHARD_INDEX, safetensorsFiles, TOKENIZER, weightsFile } from "./files.js";
 import { cachedEncoderFolder } from "./names.js";
 import { filesOffPin } from "./pinned.js";
@@ -15,8 +16,9 @@ async function checkShards(folder: string, source: string): Promise<void> {
   if (missing) throw new InputError(`${source} lacks ${missing}, which its ${SHARD_INDEX} lists. Get a whole copy.`);
 }
 
-/** The folder that an encoder runs from. One on the hub is downloaded, and one in older formats converted, once. */
+/** The folder that an encoder runs from. One on the hub is downloaded, and one in other forms converted, once. */
 export async function locateEncoder(source: string, onProgress?: OnProgress): Promise<string> {
+  if (isAdapted(source)) return (await import("./convert.js")).mergedCopy(source);
   const local = existsSync(source);
   if (!local && !HUB_NAME.test(source)) {
     throw new InputError(`There is no encoder at ${source}. Give a folder, or a name on the hub such as owner/model.`);

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { LRUCache } from "lru-cache";
-import type { Encoder, EncoderInput, Precision } from "../types.js";
+import type { Precision } from "../../tensor/program.js";
+import type { Encoder, EncoderInput } from "../types.js";
 
 /** About 25 MB of MiniLM's summaries. */
 const REMEMBERED = 4096;

@@ -27,23 +27,28 @@ async function readBatches(folder: string): Promise<Map<string, Encoded>> {
 }
 
 /** Makes the encoder in `source` keep its results under `store`, and take from there what any run has left. */
-export async function stored(encoder: Encoder, source: string, run: RunOptions, store: string): Promise<Encoder> {
+export async function withSavedEncodings(
+  encoder: Encoder,
+  source: string,
+  run: RunOptions,
+  store: string,
+): Promise<Encoder> {
   // A vector for each token takes hundreds of megabytes for a few thousand posts.
   if (run.output === "tokens") return encoder;
   // Another version's kernels may round otherwise.
-  const key = [packageFacts().version, await encoderDigest(source), { ...run, threads: undefined }];
+  const key = [packageFacts().version, await encoderDigest(source), run, encoder.precision];
   const folder = join(store, nameOf(JSON.stringify(key)));
   const known = await readBatches(folder);
   return {
     ...encoder,
-    async encode(inputs, onDone) {
+    async encode(inputs, onDone, signal) {
       const keys = inputs.map((input) => nameOf(JSON.stringify(input)));
       const missing = [...keys.keys()].filter((at) => !known.has(keys[at]));
       let done = inputs.length - missing.length;
       if (done > 0) onDone?.(done);
       for (const piece of evenPieces(missing, INPUTS_PER_FILE)) {
         const wanted = piece.map((at) => inputs[at]);
-        const results = await encoder.encode(wanted, (count) => onDone?.(done + count));
+        const results = await encoder.encode(wanted, (count) => onDone?.(done + count), signal);
         const batch: Batch = results.map((encoded, at) => [keys[piece[at]], encoded]);
         const bytes = serialize(batch);
         await writeAtomically(join(folder, nameOf(bytes)), bytes);

@@ -5,11 +5,11 @@ import type { EncoderInput } from "../types.js";
 /** Larger pools would save little more, and leave a post with much the same batch mates in every epoch. */
 const BATCHES_IN_A_POOL = 8;
 
-export function lengthOf({ text, pair = "" }: EncoderInput): number {
+function lengthOf({ text, pair = "" }: EncoderInput): number {
   return text.length + pair.length;
 }
 
-/** Random batches of posts of like length. Attention pads a batch to its longest, at a cost that grows with the square. */
+/** Random batches of posts of like length. A head that reads every token pads a batch to its longest. */
 export function batchesByLength<T extends { input: EncoderInput }>(
   examples: readonly T[],
   size: number,

@@ -58,8 +58,6 @@ function modelKeeper(options: WorkerOptions) {
       const runtime = {
         ...options,
         precision,
-        // A GPU runs only float32, and all of a run's rows have one precision.
-        device: precision === "int8" ? "cpu" : options.device,
         backend: backend === "auto" ? options.backend : backend,
         parses: parses?.map(({ path }) => path),
       };

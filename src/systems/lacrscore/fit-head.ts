@@ -4,11 +4,11 @@ import { evenPieces, groupBy } from "../../base/lists.js";
 import type { OnProgress } from "../../base/progress.js";
 import { seeded } from "../../base/random.js";
 import { postWidth } from "../../engine/link-models.js";
-import { adamW, warmUpThenDecay } from "../../tensor/adamw.js";
-import { differentiate } from "../../tensor/differentiate.js";
+import { AdamW, warmUpThenDecay } from "../../tensor/adamw.js";
+import { withBackend } from "../../tensor/backends/index.js";
 import { randomTensor, type Weights, zeros } from "../../tensor/tensor.js";
 import { newHead, type Shape } from "./head.js";
-import { headBatch, headLoss, RUN, type Sample, STANCE } from "./head-loss.js";
+import { headLoss, RUN, type Sample, STANCE } from "./head-loss.js";
 import { CLAIM, OWN, POST } from "./projection.js";
 import { shuffledRuns } from "./runs.js";
 import { foldInto, standardiser } from "./standardise.js";
@@ -23,6 +23,7 @@ export interface HeadOptions extends Shape {
   perClaim: boolean;
   seed: number;
   rate?: number;
+  threads?: number;
   onProgress?: OnProgress;
 }
 
@@ -51,14 +52,13 @@ async function descend(
     for (const runs of evenPieces(shuffledRuns(samples, RUN, random), RUNS_IN_A_BATCH)) batches.push(runs);
   }
 
-  // One thread, so that the head does not depend on how many there are.
-  const model = await differentiate(headLoss(weights, options.model, samples.length), { threads: 1 });
-  const moments: Weights = {};
-  try {
+  const problem = { weights, model: options.model, claims, postCount: samples.length };
+  await withBackend({ precision: "float32", threads: options.threads }, async (backend) => {
+    const optimiser = new AdamW(backend, weights);
+    const steps = batches.length;
     for (const [at, runs] of batches.entries()) {
-      const [step, steps] = [at + 1, batches.length];
-      const { gradients } = await model.run(weights, headBatch(weights, runs, claims, Math.min(1, (2 * step) / steps)));
-      adamW(weights, moments, gradients, {
+      const step = at + 1;
+      await optimiser.step((pass) => headLoss(pass, problem, runs, Math.min(1, (2 * step) / steps)), {
         step,
         rateOf: () => (options.rate ?? RATE) * warmUpThenDecay(step, steps),
         weightDecay: 0,
@@ -66,9 +66,8 @@ async function descend(
       });
       options.onProgress?.({ task: "Fitting a head", unit: "steps", done: step, total: steps });
     }
-  } finally {
-    await model.close();
-  }
+    await optimiser.fetch();
+  });
   return head;
 }
 

@@ -4,11 +4,21 @@
 import { total } from "../../base/lists.js";
 import type { LinkModel } from "../../engine/link-models.js";
 import { ACCEPT, NONE } from "../../evaluation/scores.js";
-import type { Batch } from "../../tensor/differentiate.js";
-import { Graph, type Value } from "../../tensor/graph.js";
-import { crossEntropy, dense } from "../../tensor/layers.js";
-import { ANY } from "../../tensor/onnx.js";
-import { add, concat, matmul, multiply, reshape, scale, sum, sumAll, transpose } from "../../tensor/ops.js";
+import {
+  add,
+  concat,
+  crossEntropy,
+  dense,
+  expand,
+  lookUp,
+  matmul,
+  multiply,
+  scale,
+  sum,
+  sumAll,
+  transpose,
+} from "../../tensor/ops/index.js";
+import type { Pass, Value } from "../../tensor/pass.js";
 import { stack, type Tensor, type Weights, zeros } from "../../tensor/tensor.js";
 import { scoreLinks } from "./head.js";
 import { CLAIM, OWN, POST } from "./projection.js";
@@ -35,50 +45,14 @@ export interface Sample {
   vector: Float32Array;
 }
 
-export function headLoss(weights: Weights, model: LinkModel, postCount: number): Value {
-  const graph = new Graph();
-  const [, inputs] = weights[`${POST}.weight`].dims;
-  const byRun = (name: string, columns: number): Value => graph.input(name, [ANY, RUN, columns]);
-  const layer = (x: Value, name: string): Value => {
-    const [outputs, columns] = weights[`${name}.weight`].dims;
-    return reshape(dense(reshape(x, [ANY, columns]), weights, name), [ANY, RUN, outputs]);
-  };
-  const strictness = Math.min(1, Math.sqrt(postCount / FULL_PENALTY_POSTS));
-  const penalties = Object.entries(PENALTIES).map(([name, strength]) => {
-    const weight = graph.parameter(`${name}.weight`, weights[`${name}.weight`].dims);
-    return scale(sumAll(multiply(weight, weight)), (strictness * strength) / postCount);
-  });
-
-  const vectors = byRun("vectors", inputs);
-  let embeddings = layer(vectors, POST);
-  if (weights[OWN_TABLES[0]]) {
-    const [own, ownBias] = OWN_TABLES.map((name) => graph.tableRows(name, weights[name].dims));
-    embeddings = add(embeddings, matmul(vectors, transpose(own)), ownBias);
-    const shares = scale(graph.input("claimShares", [ANY, 1, 1]), strictness * OWN_PENALTY);
-    penalties.push(...[own, ownBias].map((part) => sumAll(multiply(multiply(part, part), shares))));
-  }
-
-  const { agree, disagree, threshold } = scoreLinks(model, weights, embeddings, graph.input("claims", [ANY, inputs]));
-  const [accepting, rejecting] = [byRun("accepting", RUN), byRun("rejecting", RUN)];
-  // Equation 3, with the run's other posts as the known ones.
-  const acs = (same: Value, other: Value): Value => sum(add(multiply(agree, same), multiply(disagree, other)), 2);
-  const thresholds = add(threshold, graph.constant(zeros(RUN, 1)));
-  return add(
-    crossEntropy(layer(embeddings, STANCE), byRun("stanceTargets", 3)),
-    crossEntropy(concat(acs(accepting, rejecting), acs(rejecting, accepting), thresholds), byRun("linkTargets", 3)),
-    crossEntropy(add(agree, byRun("notKnown", RUN)), byRun("rankingTargets", RUN)),
-    ...penalties,
-  );
-}
-
 export interface Claims {
   vectors: readonly Float32Array[];
   /** Each claim's training posts. */
   posts: ReadonlyMap<number, readonly Sample[]>;
 }
 
-/** The inputs of `headLoss`. `linkShare` is how far the link loss has been faded in. Short runs weigh nothing past their end. */
-export function headBatch(weights: Weights, runs: readonly Sample[][], claims: Claims, linkShare: number): Batch {
+/** Short runs weigh nothing past their end. */
+function tablesOf(runs: readonly Sample[][], claims: Claims, linkShare: number) {
   const [inputs, posts] = [claims.vectors[0].length, total(runs.map((run) => run.length))];
   const byRun = (columns: number): Tensor => zeros(runs.length, RUN, columns);
   const [vectors, stanceTargets, linkTargets] = [inputs, 3, 3].map(byRun);
@@ -101,23 +75,48 @@ export function headBatch(weights: Weights, runs: readonly Sample[][], claims: C
       linkTargets.data[row * 3 + truth] = known.length > 0 ? linkShare / posts : 0;
     }
   }
+  return { vectors, accepting, rejecting, notKnown, stanceTargets, linkTargets, rankingTargets, claimShares };
+}
+
+export interface HeadProblem {
+  weights: Weights;
+  model: LinkModel;
+  claims: Claims;
+  postCount: number;
+}
+
+/** `linkShare` is how far the link loss has been faded in. */
+export function headLoss(pass: Pass, problem: HeadProblem, runs: readonly Sample[][], linkShare: number): Value {
+  const { weights, model, claims, postCount } = problem;
+  const tables = tablesOf(runs, claims, linkShare);
+  const input = (name: keyof typeof tables): Value => pass.input(tables[name]);
   const runClaims = runs.map(([{ claim }]) => claim);
-  const claimVectors = stack(
-    runClaims.map((claim) => claims.vectors[claim]),
-    inputs,
+  const strictness = Math.min(1, Math.sqrt(postCount / FULL_PENALTY_POSTS));
+  const penalties = Object.entries(PENALTIES).map(([name, strength]) => {
+    const weight = pass.weight(weights[`${name}.weight`]);
+    return scale(sumAll(multiply(weight, weight)), (strictness * strength) / postCount);
+  });
+
+  const vectors = input("vectors");
+  let embeddings = dense(vectors, weights, POST);
+  if (weights[OWN_TABLES[0]]) {
+    const [own, ownBias] = OWN_TABLES.map((name) => lookUp(pass, weights[name], runClaims));
+    embeddings = add(matmul(vectors, transpose(own), embeddings), ownBias);
+    const shares = scale(input("claimShares"), strictness * OWN_PENALTY);
+    penalties.push(...[own, ownBias].map((part) => sumAll(multiply(sum(multiply(part, part), 2), shares))));
+  }
+
+  const claimVectors = runClaims.map((claim) => claims.vectors[claim]);
+  const links = scoreLinks(model, weights, embeddings, pass.input(stack(claimVectors, claimVectors[0].length)));
+  const { agree, disagree, threshold } = links;
+  const [accepting, rejecting] = [input("accepting"), input("rejecting")];
+  // Equation 3, with the run's other posts as the known ones.
+  const acs = (same: Value, other: Value): Value => sum(add(multiply(agree, same), multiply(disagree, other)), 2);
+  const thresholds = expand(threshold, [runs.length, RUN, 1]);
+  return add(
+    crossEntropy(dense(embeddings, weights, STANCE), input("stanceTargets")),
+    crossEntropy(concat(acs(accepting, rejecting), acs(rejecting, accepting), thresholds), input("linkTargets")),
+    crossEntropy(add(agree, input("notKnown")), input("rankingTargets")),
+    ...penalties,
   );
-  return {
-    feeds: {
-      vectors,
-      accepting,
-      rejecting,
-      notKnown,
-      stanceTargets,
-      linkTargets,
-      rankingTargets,
-      claimShares,
-      claims: claimVectors,
-    },
-    rows: Object.fromEntries(OWN_TABLES.filter((name) => weights[name]).map((name) => [name, runClaims])),
-  };
 }

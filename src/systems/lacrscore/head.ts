@@ -2,9 +2,8 @@
 
 import type { Random } from "../../base/random.js";
 import { type LinkModel, postWidth, relationWidth } from "../../engine/link-models.js";
-import type { Value } from "../../tensor/graph.js";
-import { dense } from "../../tensor/layers.js";
-import { slice, unsqueeze, widthOf } from "../../tensor/ops.js";
+import { dense, slice, unsqueeze, widthOf } from "../../tensor/ops/index.js";
+import type { Value } from "../../tensor/pass.js";
 import { randomTensor, type Weights, zeros } from "../../tensor/tensor.js";
 import { LINK_SCORES } from "./link-score.js";
 import { CLAIM, CORE, POST } from "./projection.js";
@@ -36,7 +35,7 @@ export function scoreLinks(
 ): { agree: Value; disagree: Value; threshold: Value } {
   const projected = unsqueeze(dense(claims, head, CLAIM), 1);
   const width = (widthOf(projected) - 1) / 2;
-  const core = (): Value => posts.graph.parameter(CORE, head[CORE].dims);
+  const core = (): Value => posts.pass.weight(head[CORE]);
   const [agree, disagree] = [0, width].map((start) =>
     LINK_SCORES[model](posts, slice(projected, start, start + width), core),
   );

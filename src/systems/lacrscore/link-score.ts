@@ -1,7 +1,5 @@
 // Table 2 of the paper again, this time with gradients. A test holds it to the engine's scores.
 import type { LinkModel } from "../../engine/link-models.js";
-import type { Value } from "../../tensor/graph.js";
-import { ANY } from "../../tensor/onnx.js";
 import {
   abs,
   add,
@@ -19,7 +17,8 @@ import {
   transpose,
   unsqueeze,
   widthOf,
-} from "../../tensor/ops.js";
+} from "../../tensor/ops/index.js";
+import type { Value } from "../../tensor/pass.js";
 
 /** `posts` is runs × posts × width and `relation` runs × 1 × width. Gives runs × posts × posts. */
 type LinkScore = (posts: Value, relation: Value, core: () => Value) => Value;
@@ -54,8 +53,8 @@ export const LINK_SCORES: Record<LinkModel, LinkScore> = {
 
   tucker(posts, r, core) {
     const dim = widthOf(posts);
-    const mixed = sum(multiply(core(), reshape(r, [ANY, 1, dim, 1])), 2);
-    return matmul(matmul(posts, reshape(mixed, [ANY, dim, dim])), transpose(posts));
+    const mixed = sum(multiply(core(), reshape(r, [-1, 1, dim, 1])), 2);
+    return matmul(matmul(posts, reshape(mixed, [-1, dim, dim])), transpose(posts));
   },
 
   rotate(posts, angles) {

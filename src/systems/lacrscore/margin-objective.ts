@@ -2,16 +2,25 @@
 
 import { evenPieces, mean } from "../../base/lists.js";
 import { type Random, randomIndex, seeded } from "../../base/random.js";
-import type { Transformer } from "../../encoder/transformer.js";
-import type { Objective } from "../../encoder/tuning/fine-tune.js";
+import type { Objective, Pretrained } from "../../encoder/tuning/objective.js";
 import { linkScore } from "../../engine/js.js";
-import { postWidth } from "../../engine/link-models.js";
+import type { LinkModel } from "../../engine/link-models.js";
 import { NONE } from "../../evaluation/scores.js";
-import type { Value } from "../../tensor/graph.js";
-import { applyDense, dense } from "../../tensor/layers.js";
-import { ANY } from "../../tensor/onnx.js";
-import { add, concat, matmul, multiply, relu, reshape, scalarLike, sumAll } from "../../tensor/ops.js";
-import { zeros } from "../../tensor/tensor.js";
+import {
+  concat,
+  dense,
+  gather,
+  matmul,
+  multiply,
+  NO_ROW,
+  relu,
+  reshape,
+  shift,
+  sumAll,
+} from "../../tensor/ops/index.js";
+import type { Value } from "../../tensor/pass.js";
+import type { Weights } from "../../tensor/tensor.js";
+import { applyDense, zeros } from "../../tensor/tensor.js";
 import { newHead, type Shape, scoreLinks } from "./head.js";
 import { CLAIM, CORE, POST, relationsOf } from "./projection.js";
 import { shuffledRuns } from "./runs.js";
@@ -48,32 +57,31 @@ export function sampleLinks(
   return { real: relation + y, corrupted };
 }
 
-function batchOf(
-  runs: LinkExample[][],
-  claims: readonly string[],
-  random: Random,
-): ReturnType<Objective["batches"]>[0] {
-  const posts = runs.flat();
-  const inputs = [...posts.map(({ text }) => text), ...runs.map(([{ claim }]) => claims[claim])].map((text) => ({
-    text,
-  }));
-  const [pickPosts, pickClaims] = [zeros(runs.length * RUN, inputs.length), zeros(runs.length, inputs.length)];
+/** `vectors` has the runs' posts, and then their claims. */
+function marginLoss(vectors: Value, head: Weights, model: LinkModel, runs: LinkExample[][], random: Random): Value {
+  const { pass } = vectors;
+  const count = runs.flat().length;
+  const postRows = new Array<number>(runs.length * RUN).fill(NO_ROW);
   const [contrasts, shares] = [zeros(runs.length * RUN, RUN, 2 * RUN), zeros(runs.length * RUN, RUN, 1)];
-  let input = 0;
+  let row = 0;
   for (const [at, run] of runs.entries()) {
-    pickClaims.data[at * inputs.length + posts.length + at] = 1;
     const truths = run.map(({ truth }) => truth);
     for (const x of run.keys()) {
-      pickPosts.data[(at * RUN + x) * inputs.length + input++] = 1;
+      postRows[at * RUN + x] = row++;
       for (const y of [...run.keys()].filter((other) => other !== x)) {
-        const [link, { real, corrupted }] = [(at * RUN + x) * RUN + y, sampleLinks(truths, x, y, random)];
+        const link = (at * RUN + x) * RUN + y;
+        const { real, corrupted } = sampleLinks(truths, x, y, random);
         contrasts.data[link * 2 * RUN + real] = -1;
         contrasts.data[link * 2 * RUN + corrupted] = 1;
-        shares.data[link] = 1 / posts.length / (run.length - 1);
+        shares.data[link] = 1 / count / (run.length - 1);
       }
     }
   }
-  return { inputs, feeds: { pickPosts, pickClaims, contrasts, shares } };
+  const posts = reshape(dense(gather(vectors, postRows), head, POST), [runs.length, RUN, -1]);
+  const claimRows = runs.map((_, at) => count + at);
+  const { agree, disagree } = scoreLinks(model, head, posts, gather(vectors, claimRows));
+  const gaps = matmul(pass.input(contrasts), reshape(concat(agree, disagree), [-1, 2 * RUN, 1]));
+  return sumAll(multiply(relu(shift(gaps, MARGIN)), pass.input(shares)));
 }
 
 export interface MarginOptions extends Shape {
@@ -84,7 +92,7 @@ export interface MarginOptions extends Shape {
 }
 
 /** The dev score is the share of links between dev posts whose true relation scores higher than the other. */
-export function marginObjective({ config }: Transformer, options: MarginOptions): Objective {
+export function marginObjective({ config }: Pretrained, options: MarginOptions): Objective {
   const { model, dim, claims, seed } = options;
   const head = newHead(options, config.hidden_size, 0.02, seeded(seed, "head"));
   const runsOf = (posts: readonly LinkExample[], random: Random): LinkExample[][] =>
@@ -97,21 +105,13 @@ export function marginObjective({ config }: Transformer, options: MarginOptions)
 
   return {
     head,
-    loss([vectors]) {
-      const { graph } = vectors;
-      const picked = (name: string): Value => matmul(graph.input(name, [ANY, ANY]), vectors);
-      const posts = reshape(dense(picked("pickPosts"), head, POST), [ANY, RUN, postWidth(model, dim)]);
-      const { agree, disagree } = scoreLinks(model, head, posts, picked("pickClaims"));
-      const gaps = matmul(
-        graph.input("contrasts", [ANY, RUN, 2 * RUN]),
-        reshape(concat(agree, disagree), [ANY, 2 * RUN, 1]),
-      );
-      return sumAll(multiply(relu(add(gaps, scalarLike(gaps, MARGIN))), graph.input("shares", [ANY, RUN, 1])));
-    },
-    batches(epoch) {
-      const random = seeded(seed, "epoch", epoch);
-      return evenPieces(runsOf(options.train, random), RUNS).map((runs) => batchOf(runs, claims, random));
-    },
+    batches: (epoch) =>
+      evenPieces(runsOf(options.train, seeded(seed, "epoch", epoch)), RUNS).map((runs, step) => ({
+        inputs: [...runs.flat().map(({ text }) => text), ...runs.map(([{ claim }]) => claims[claim])].map((text) => ({
+          text,
+        })),
+        loss: ([vectors]) => marginLoss(vectors, head, model, runs, seeded(seed, "links", epoch, step)),
+      })),
     devInputs: [...claims, ...devRuns.flat().map(({ text }) => text)].map((text) => ({ text })),
     devScore([vectors], trained) {
       let next = claims.length;

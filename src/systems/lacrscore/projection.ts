@@ -1,7 +1,6 @@
 // A trained head at work, one vector at a time, so that no post's numbers depend on another's.
 import { HEAD } from "../../encoder/types.js";
-import { applyDense } from "../../tensor/layers.js";
-import { dot, rowOf, stack, type Tensor, type Weights } from "../../tensor/tensor.js";
+import { applyDense, dot, rowOf, stack, type Tensor, type Weights } from "../../tensor/tensor.js";
 import type { Vectors } from "./reading.js";
 
 export const POST = `${HEAD}post`;

@@ -1,7 +1,7 @@
 // How each kind of view puts posts and claims to its encoder.
 
 import type { OnProgress } from "../../base/progress.js";
-import { openEncoder } from "../../encoder/encoder.js";
+import { openEncoder } from "../../encoder/running/encoder.js";
 import { type CachedEncoder, cached } from "../../encoder/running/recent-vectors.js";
 import { type EncoderInput, type RunOptions, TUNED_TOKENS } from "../../encoder/types.js";
 import { asStatement } from "../../language/claims.js";

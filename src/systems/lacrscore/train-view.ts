@@ -1,9 +1,10 @@
-import { copyEncoder } from "../../encoder/hub/files.js";
 import { locateEncoder } from "../../encoder/hub/locate.js";
-import { readConfig, type Transformer } from "../../encoder/transformer.js";
-import { type FineTuned, fineTune, type Objective } from "../../encoder/tuning/fine-tune.js";
-import type { Precision } from "../../encoder/types.js";
+import { type FineTuned, fineTune } from "../../encoder/tuning/fine-tune.js";
+import type { Objective, Pretrained } from "../../encoder/tuning/objective.js";
+import { readConfig } from "../../encoder/weights/stored.js";
+import type { Precision } from "../../tensor/program.js";
 import { checkpointFolder } from "../checkpoint-folder.js";
+import type { EncoderStore } from "../encoder-store.js";
 import type { TrainingJob } from "../system.js";
 import { stanceObjective } from "../tuned/classifier.js";
 import { rateFor } from "../tuned/recipes.js";
@@ -45,10 +46,10 @@ async function tune(
   const { seed, ke: model, dim } = settings;
   const examples = (posts: Numbered[]) =>
     posts.map(({ text, claim, truth }) => ({ input: inputOf(plan.kind, { text, claim: data.claims[claim] }), truth }));
-  const objective = (transformer: Transformer): Objective =>
+  const objective = (pretrained: Pretrained): Objective =>
     plan.kind === "paper"
-      ? marginObjective(transformer, { ...data, model, dim, seed })
-      : stanceObjective(transformer, examples(data.train), examples(data.dev), seed, BATCH);
+      ? marginObjective(pretrained, { ...data, model, dim, seed })
+      : stanceObjective(pretrained, examples(data.train), examples(data.dev), seed, BATCH);
   const folder = await checkpointFolder(job, base, [plan, data, seed, plan.kind === "paper" && [model, dim]]);
   const task = `Tuning ${plan.encoder}`;
   const rate = plan.tuning.rate ?? rateFor(await readConfig(base));
@@ -65,13 +66,18 @@ async function tune(
   });
 }
 
-/** Tunes the view's encoder if it is to be, puts it in `folder`, fits its head, and embeds train then dev. */
-export async function trainView(plan: ViewPlan, data: Data, folder: string, job: TrainingJob): Promise<TrainedView> {
+/** Tunes the view's encoder if it is to be, stores it, fits its head, and embeds train then dev. */
+export async function trainView(
+  plan: ViewPlan,
+  data: Data,
+  store: EncoderStore,
+  job: TrainingJob,
+): Promise<TrainedView> {
   const { settings, runtime } = job;
   const { kind, tuning } = plan;
   const base = await locateEncoder(plan.encoder);
   const tuned = tuning && (await tune({ ...plan, tuning }, base, data, job));
-  await copyEncoder(tuned?.encoders[0] ?? base, folder);
+  const folder = await store(base, tuned?.encoders[0]);
 
   const posts = [...data.train, ...data.dev];
   const encoder = await openViewEncoder(kind, folder, runtime);
@@ -86,6 +92,7 @@ export async function trainView(plan: ViewPlan, data: Data, folder: string, job:
     seed: settings.seed,
     perClaim: !tuning,
     rate: plan.headRate,
+    threads: runtime.threads,
     onProgress: runtime.onProgress,
   };
   const head = tuned && kind === "paper" ? tuned.head : await fitHead(samples, vectors.claims, options);

@@ -5,7 +5,7 @@ import { createEngine } from "../../engine/engine.js";
 import { NONE } from "../../evaluation/scores.js";
 import { truthOf } from "../../evaluation/tasks.js";
 import { claimNumbering, distinctClaims } from "../../language/claims.js";
-import { encoderFolder } from "../folder.js";
+import { encoderStore } from "../encoder-store.js";
 import { postHash } from "../post-hash.js";
 import type { LabelledPost, TrainingJob, TrainingReport } from "../system.js";
 import { type Calibrated, calibrated } from "./calibrate.js";
@@ -70,7 +70,8 @@ export async function trainLacrscore(job: TrainingJob): Promise<TrainingReport> 
   try {
     await fetchEncoders(plans, runtime.onProgress);
     const views: TrainedView[] = [];
-    for (const [at, plan] of plans.entries()) views.push(await trainView(plan, data, encoderFolder(folder, at), job));
+    const store = encoderStore(folder);
+    for (const plan of plans) views.push(await trainView(plan, data, store, job));
 
     const graphs = graphsOf(job, data, views);
     const tried: Calibrated[] = [];

@@ -1,9 +1,9 @@
 // NLI-Tweet-MisT: does the post entail the claim? It needs no labels.
 import { join } from "node:path";
 import { InputError } from "../../base/errors.js";
-import { openEncoder } from "../../encoder/encoder.js";
 import { CONFIG, copyEncoder, readJson } from "../../encoder/hub/files.js";
 import { locateEncoder } from "../../encoder/hub/locate.js";
+import { openEncoder } from "../../encoder/running/encoder.js";
 import { cached } from "../../encoder/running/recent-vectors.js";
 import { softmax } from "../../evaluation/calibration.js";
 import { asStatement } from "../../language/claims.js";

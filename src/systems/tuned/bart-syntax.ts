@@ -1,32 +1,26 @@
 // BART + syntax: the encoder's vector and the post's dependency tags go into a classifier, under a contrastive loss.
 
 import { groupBy } from "../../base/lists.js";
-import { MASKED } from "../../encoder/architectures/architecture.js";
 import { HEAD } from "../../encoder/types.js";
 import { LABELS } from "../../evaluation/tasks.js";
 import type { Word } from "../../language/conllu.js";
-import type { Value } from "../../tensor/graph.js";
-import { crossEntropy } from "../../tensor/layers.js";
-import { ANY } from "../../tensor/onnx.js";
 import {
   add,
   concat,
-  dampGradient,
+  crossEntropy,
+  detach,
+  MASKED,
   matmul,
-  multiply,
-  reciprocal,
-  scalarLike,
   scale,
-  sqrt,
-  sum,
   tanh,
+  toUnit,
   transpose,
   widthOf,
-} from "../../tensor/ops.js";
-import type { Feeds } from "../../tensor/runtime.js";
-import { stack, type Tensor, type Weights, zeros } from "../../tensor/tensor.js";
+} from "../../tensor/ops/index.js";
+import type { Value } from "../../tensor/pass.js";
+import { rowOf, type Weights, zeros } from "../../tensor/tensor.js";
 import type { Settings } from "../settings.js";
-import type { Head, Layers } from "./head.js";
+import type { Head, HeadLayers } from "./head.js";
 import { tunedSystem } from "./system.js";
 
 const WORDS = 128;
@@ -34,19 +28,18 @@ const TEMPERATURE = 0.3;
 const CONTRASTIVE_FIRST_SHARE = 1 / 3;
 
 /**
- * The weights of the two losses, and how much of the cross-entropy's gradient goes below the last layer. With none,
- * that layer is a probe: it learns to read the vectors, and only the contrastive loss shapes them.
+ * The weights of the two losses. Where the last layer is a probe, it learns to read the vectors, and only the
+ * contrastive loss shapes them.
  */
 const MIXES = {
-  contrastive: { contrastive: 1, entropy: 1, through: 0 },
-  entropy: { contrastive: 0, entropy: 1, through: 1 },
-  mixed: { contrastive: 0.3, entropy: 0.7, through: 1 },
+  contrastive: { contrastive: 1, entropy: 1, isProbe: true },
+  entropy: { contrastive: 0, entropy: 1, isProbe: false },
+  mixed: { contrastive: 0.3, entropy: 0.7, isProbe: false },
 };
 
-function mixAt(loss: Settings["loss"], progress: number): Feeds {
+function mixAt(loss: Settings["loss"], progress: number): (typeof MIXES)["mixed"] {
   const stage = progress < CONTRASTIVE_FIRST_SHARE ? "contrastive" : "entropy";
-  const weights = Object.entries(MIXES[loss === "contrastive-first" ? stage : loss]);
-  return Object.fromEntries(weights.map(([name, weight]) => [name, { data: Float32Array.of(weight), dims: [] }]));
+  return MIXES[loss === "contrastive-first" ? stage : loss];
 }
 
 /** The dependency tags, commonest first. */
@@ -62,15 +55,7 @@ export function tagRanks(ranked: readonly string[], words: readonly Word[]): num
 }
 
 /** Khosla et al.'s supervised contrastive loss: each post should pick the others of its label out of the batch. */
-function contrastiveLoss(vectors: Value): Value {
-  const { graph } = vectors;
-  const lengths = sqrt(add(sum(multiply(vectors, vectors), 1), scalarLike(vectors, 1e-12)));
-  const units = multiply(vectors, reciprocal(lengths));
-  const likeness = scale(matmul(units, transpose(units)), 1 / TEMPERATURE);
-  return crossEntropy(add(likeness, graph.input("itself", [ANY, ANY])), graph.input("alike", [ANY, ANY]));
-}
-
-function contrastiveFeeds(truths: readonly number[]): Record<"itself" | "alike", Tensor> {
+function contrastiveLoss(vectors: Value, truths: readonly number[]): Value {
   const count = truths.length;
   const [itself, alike] = [zeros(count, count), zeros(count, count)];
   for (const [at, truth] of truths.entries()) {
@@ -78,11 +63,15 @@ function contrastiveFeeds(truths: readonly number[]): Record<"itself" | "alike",
     const others = [...truths.keys()].filter((other) => other !== at && truths[other] === truth);
     for (const other of others) alike.data[at * count + other] = 1 / (others.length * count);
   }
-  return { itself, alike };
+  const units = toUnit(vectors);
+  const likeness = scale(matmul(units, transpose(units)), 1 / TEMPERATURE);
+  return crossEntropy(add(likeness, vectors.pass.input(itself)), vectors.pass.input(alike));
 }
 
-function represent([vector]: Value[], { linear }: Layers): Value {
-  return tanh(linear(concat(vector, vector.graph.input("ranks", [ANY, WORDS])), "hidden", widthOf(vector)));
+function represent([vector]: Value[], { linear }: HeadLayers, posts: number[][]): Value {
+  const ranks = zeros(vector.dims[0], WORDS);
+  for (const [at, own] of posts.entries()) rowOf(ranks, at).set(own);
+  return tanh(linear(concat(vector, vector.pass.input(ranks)), "hidden", widthOf(vector)));
 }
 
 export function bartSyntaxHead({ loss }: Pick<Settings, "loss">): Head<number[]> {
@@ -90,21 +79,12 @@ export function bartSyntaxHead({ loss }: Pick<Settings, "loss">): Head<number[]>
     // The vectors never adapt to a probe, so it would first have to unlearn a random start.
     start: ({ config }, task): Weights =>
       loss === "mixed" ? {} : { [`${HEAD}output.weight`]: zeros(LABELS[task].length, config.hidden_size) },
-    logits: (encoded, layers) => layers.linear(represent(encoded, layers), "output", layers.labels),
-    feeds: (posts) => ({
-      ranks: stack(
-        posts.map((ranks) => Float32Array.from(ranks)),
-        WORDS,
-      ),
-    }),
-    loss: {
-      of(encoded, layers, targets) {
-        const vectors = represent(encoded, layers);
-        const [contrastive, entropy, through] = Object.keys(MIXES.mixed).map((name) => vectors.graph.input(name, []));
-        const logits = layers.linear(dampGradient(vectors, through), "output", layers.labels);
-        return add(multiply(contrastive, contrastiveLoss(vectors)), multiply(entropy, crossEntropy(logits, targets)));
-      },
-      feeds: (truths, progress) => ({ ...contrastiveFeeds(truths), ...mixAt(loss, progress) }),
+    logits: (encoded, layers, posts) => layers.linear(represent(encoded, layers, posts), "output", layers.labels),
+    loss(encoded, layers, posts, { truths, targets, progress }) {
+      const { contrastive, entropy, isProbe } = mixAt(loss, progress);
+      const vectors = represent(encoded, layers, posts);
+      const logits = layers.linear(isProbe ? detach(vectors) : vectors, "output", layers.labels);
+      return add(scale(contrastiveLoss(vectors, truths), contrastive), scale(crossEntropy(logits, targets), entropy));
     },
   };
 }

@@ -1,5 +1,5 @@
 // DANBert: two encoders give a subjective and an objective view of a post, and a gate mixes them.
-import { add, concat, multiply, relu, sigmoid, subtract, widthOf } from "../../tensor/ops.js";
+import { add, concat, multiply, relu, sigmoid, subtract, widthOf } from "../../tensor/ops/index.js";
 import type { Head } from "./head.js";
 import { tunedSystem } from "./system.js";
 

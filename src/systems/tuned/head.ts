@@ -1,58 +1,55 @@
-// The layers on top of a tuned encoder. One graph gives their starting weights, their loss and their predictions.
-
-import { indexOfLargest } from "../../base/lists.js";
-import { type Random, seeded } from "../../base/random.js";
+// The layers on top of a tuned encoder. One function gives their starting weights, their loss and their predictions.
+import pLimit from "p-limit";
+import { evenPieces } from "../../base/lists.js";
+import type { Random } from "../../base/random.js";
 import type { Config } from "../../encoder/architectures/architecture.js";
-import { classifierActivation, type TunedOutput } from "../../encoder/training.js";
-import type { Transformer } from "../../encoder/transformer.js";
-import { batchesByLength } from "../../encoder/tuning/batches.js";
-import type { Objective } from "../../encoder/tuning/fine-tune.js";
+import type { Pretrained, TunedOutput } from "../../encoder/tuning/objective.js";
 import { type EncoderInput, HEAD } from "../../encoder/types.js";
-import { macroF1 } from "../../evaluation/scores.js";
 import { LABELS, type Task } from "../../evaluation/tasks.js";
-import { dropout, dropoutFeeds } from "../../tensor/dropout.js";
-import { Graph, type Value } from "../../tensor/graph.js";
-import { crossEntropy, dense } from "../../tensor/layers.js";
-import { ANY } from "../../tensor/onnx.js";
-import { reshape, unflatten, widthOf } from "../../tensor/ops.js";
-import { type Feeds, openSession } from "../../tensor/runtime.js";
-import { randomTensor, type Weights, zeros } from "../../tensor/tensor.js";
+import { openBackend } from "../../tensor/backends/index.js";
+import { dense, dropout, dropoutSeed, layerNorm, widthOf } from "../../tensor/ops/index.js";
+import { Pass, type Value } from "../../tensor/pass.js";
+import { randomTensor, rowOf, stack, type Weights, zeros } from "../../tensor/tensor.js";
 
-const BATCH = 32;
-/** Few labels get smaller batches, so that an epoch still has about this many steps. */
-const FEWEST_STEPS = 30;
-const SMALLEST_BATCH = 8;
-const DROPOUT = "headDropout";
+/** Posts with a vector for each token go one at a time, as padding would make a post's digits depend on the others. */
+const POSTS_AT_ONCE = { first: 256, tokens: 1 };
 
-/** What a head is built from. */
-export interface Layers {
+/** What a head is built from. Calls with one name share their weights. */
+export interface HeadLayers {
+  config: Config;
   /** How many labels the task has. */
   labels: number;
-  /** A linear layer on the last axis. Calls with one name share their weights. */
+  /** On the last axis. */
   linear(x: Value, name: string, outputs: number): Value;
-  /** The activation that the encoder's own classifier has. */
-  activate(x: Value): Value;
-  /** For one value with a row for each post. It does nothing outside training. */
+  /** With a gain and no bias. */
+  norm(x: Value, name: string): Value;
+  /** It does nothing outside training. */
   dropOut(x: Value, rate: number): Value;
 }
 
-/** `Features` is what it knows of a post beside the encoder's vectors. */
+/** What a loss knows of its batch. */
+export interface Truths {
+  truths: number[];
+  /** For `crossEntropy`. */
+  targets: Value;
+  /** From 0 to 1 over the training. */
+  progress: number;
+}
+
+/** `Features` is what it knows of a post beside the encoder's vectors. A post that has none counts as blank. */
 export interface Head<Features = undefined> {
   /** Of the encoder. Default: 1. */
   copies?: number;
   /** Default: `first`. */
   output?: TunedOutput;
+  /** Whether it is the architecture's own classifier, which other programs can run. */
+  isStandard?: boolean;
   /** Weights to start from. Layers that it leaves out start at random. */
-  start?(transformer: Transformer, task: Task): Weights;
+  start?(pretrained: Pretrained, task: Task): Weights;
   /** Posts × labels, from each copy's output. */
-  logits(encoded: Value[], layers: Layers): Value;
-  /** The graph's other inputs, for a batch. */
-  feeds?(features: Features[]): Feeds;
-  /** In place of the cross-entropy of `logits`. `progress` runs from 0 to 1 over the training. */
-  loss?: {
-    of(encoded: Value[], layers: Layers, targets: Value): Value;
-    feeds(truths: number[], progress: number): Feeds;
-  };
+  logits(encoded: Value[], layers: HeadLayers, features: Features[]): Value;
+  /** In place of the cross-entropy of `logits`. */
+  loss?(encoded: Value[], layers: HeadLayers, features: Features[], truths: Truths): Value;
 }
 
 /** A post as a head and its encoder read it. */
@@ -61,46 +58,36 @@ export interface Reading<Features = undefined> {
   features?: Features;
 }
 
-export interface Example<Features = undefined> extends Reading<Features> {
-  truth: number;
+export function featuresOf<F>(readings: readonly Reading<F>[]): F[] {
+  return readings.map(({ features }) => features as F);
 }
 
-/** A layer that `weights` lacks is drawn from `random` and added to them. */
-function layersOf(
+/** With `start`, a layer that `weights` lacks is drawn from it and added to them. `dropping` turns dropout on. */
+export function headLayers(
   weights: Weights,
   config: Config,
   task: Task,
-  { random, training }: { random?: Random; training?: boolean },
-): Layers {
+  { start, dropping }: { start?: Random; dropping?: Random } = {},
+): HeadLayers {
   return {
+    config,
     labels: LABELS[task].length,
     linear(x, layer, outputs) {
-      const [name, inputs] = [HEAD + layer, widthOf(x)];
-      if (random) {
+      const name = HEAD + layer;
+      if (start) {
         // PyTorch's default spread.
-        weights[`${name}.weight`] ??= randomTensor([outputs, inputs], (3 * inputs) ** -0.5, random);
+        weights[`${name}.weight`] ??= randomTensor([outputs, widthOf(x)], (3 * widthOf(x)) ** -0.5, start);
         weights[`${name}.bias`] ??= zeros(outputs);
       }
-      return x.dims.length === 2
-        ? dense(x, weights, name)
-        : unflatten(dense(reshape(x, [ANY, inputs]), weights, name), x);
+      return dense(x, weights, name);
     },
-    activate: classifierActivation(config),
-    dropOut: (x, rate) => (training ? dropout(x.graph, DROPOUT, rate, widthOf(x))(x) : x),
+    norm(x, layer) {
+      const name = `${HEAD + layer}.weight`;
+      if (start) weights[name] ??= { data: new Float32Array(widthOf(x)).fill(1), dims: [widthOf(x)] };
+      return layerNorm(x, config.layer_norm_eps, x.pass.weight(weights[name]));
+    },
+    dropOut: (x, rate) => (dropping ? dropout(x, rate, dropoutSeed(dropping)) : x),
   };
-}
-
-/** The head alone, with the encoder's output as the graph's inputs. */
-function logitsAlone<F>({ copies = 1, output, logits }: Head<F>, width: number, layers: Layers): Value {
-  const [graph, dims] = [new Graph(), output === "tokens" ? [ANY, ANY, width] : [ANY, width]];
-  return logits(
-    Array.from({ length: copies }, (_, copy) => graph.input(`encoded${copy}`, dims)),
-    layers,
-  );
-}
-
-function featureFeeds<F>(head: Head<F>, readings: readonly Reading<F>[]): Feeds | undefined {
-  return head.feeds?.(readings.map(({ features }) => features as F));
 }
 
 export interface TrainedHead<F> {
@@ -109,85 +96,37 @@ export interface TrainedHead<F> {
   close(): Promise<void>;
 }
 
-/** It runs a post at a time, on the CPU, so that the digits never depend on other posts. */
+/** It runs on the CPU, in float32. */
 export async function openHead<F>(
   head: Head<F>,
   weights: Weights,
   config: Config,
   task: Task,
+  threads = 1,
 ): Promise<TrainedHead<F>> {
+  const { output = "first" } = head;
   const width = config.hidden_size;
-  const { graph, name } = logitsAlone(head, width, layersOf(weights, config, task, {}));
-  graph.onnx.output("logits", name);
-  const session = await openSession(graph.onnx.toBytes(), { threads: 1 });
-  const own = Object.fromEntries([...graph.parameters.keys()].map((parameter) => [parameter, weights[parameter]]));
-  return {
-    async logits(vectors, readings) {
-      const all: number[][] = [];
-      for (const [at, reading] of readings.entries()) {
-        const feeds: Feeds = { ...own, ...featureFeeds(head, [reading]) };
-        for (const [copy, { [at]: data }] of vectors.entries()) {
-          feeds[`encoded${copy}`] = {
-            data,
-            dims: head.output === "tokens" ? [1, data.length / width, width] : [1, width],
-          };
-        }
-        all.push([...(await session.run(feeds)).logits.data]);
-      }
-      return all;
-    },
-    close: session.close,
-  };
-}
+  const layers = headLayers(weights, config, task);
+  const backend = await openBackend({ precision: "float32", threads });
 
-export interface Lesson<F> {
-  task: Task;
-  train: readonly Example<F>[];
-  dev: readonly Example<F>[];
-  seed: number;
-  /** Only a loss that changes as training goes on needs it. */
-  epochs?: number;
-  /** Posts in a step, unless labels are few. Default: 32. */
-  batch?: number;
-}
-
-/** Tunes an encoder under a head. The dev score is macro F1. */
-export function headObjective<F>(head: Head<F>, transformer: Transformer, lesson: Lesson<F>): Objective {
-  const { task, train, dev, seed, epochs = 1 } = lesson;
-  const size = Math.min(lesson.batch ?? BATCH, Math.max(SMALLEST_BATCH, Math.floor(train.length / FEWEST_STEPS)));
-  const { config } = transformer;
-  const [labels, weights] = [LABELS[task].length, { ...head.start?.(transformer, task) }];
-  logitsAlone(head, config.hidden_size, layersOf(weights, config, task, { random: seeded(seed, "head") }));
-
-  function feedsOf(batch: Example<F>[], progress: number): Feeds {
-    const [targets, truths] = [zeros(batch.length, labels), batch.map(({ truth }) => truth)];
-    for (const [at, truth] of truths.entries()) targets.data[at * labels + truth] = 1 / batch.length;
-    const dropped = dropoutFeeds(DROPOUT, batch.length, seeded(seed, DROPOUT, progress));
-    return { targets, ...dropped, ...featureFeeds(head, batch), ...head.loss?.feeds(truths, progress) };
+  async function logitsOf(vectors: Float32Array[][], readings: Reading<F>[]): Promise<number[][]> {
+    const pass = new Pass(backend);
+    const encoded = vectors.map((own) =>
+      pass.input(output === "first" ? stack(own, width) : { data: own[0], dims: [1, own[0].length / width, width] }),
+    );
+    const [logits] = await pass.run([head.logits(encoded, layers, featuresOf(readings))]);
+    return readings.map((_, at) => [...rowOf(logits, at)]);
   }
 
+  const inTurn = pLimit(backend.programsAtOnce);
   return {
-    head: weights,
-    loss(encoded) {
-      const [layers, targets] = [
-        layersOf(weights, config, task, { training: true }),
-        encoded[0].graph.input("targets", [ANY, labels]),
-      ];
-      return head.loss?.of(encoded, layers, targets) ?? crossEntropy(head.logits(encoded, layers), targets);
+    async logits(vectors, readings) {
+      const pieces = evenPieces([...readings.keys()], POSTS_AT_ONCE[output]).map((places) => {
+        const own = <T>(all: readonly T[]): T[] => places.map((at) => all[at]);
+        return inTurn(() => logitsOf(vectors.map(own), own(readings)));
+      });
+      return (await Promise.all(pieces)).flat();
     },
-    batches: (epoch) =>
-      batchesByLength(train, size, seeded(seed, "epoch", epoch)).map((batch, step, steps) => ({
-        inputs: batch.map(({ input }) => input),
-        // Made when the step comes: a whole epoch's graphs of tokens would fill the memory.
-        get feeds() {
-          return feedsOf(batch, (epoch + step / steps.length) / epochs);
-        },
-      })),
-    devInputs: dev.map(({ input }) => input),
-    async devScore(vectors, learned) {
-      const trained = await openHead(head, learned, config, task);
-      const logits = await trained.logits(vectors, dev).finally(trained.close);
-      return macroF1(dev.map(({ truth }, at) => ({ truth, predicted: indexOfLargest(logits[at]) })));
-    },
+    close: backend.close,
   };
 }

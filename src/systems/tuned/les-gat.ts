@@ -1,13 +1,22 @@
 // LES-GAT-StanceId: stacked graph attention over the encoder's tokens, on lexico-syntactic, emotion and semantic graphs.
-import { MASKED } from "../../encoder/architectures/architecture.js";
+
 import { readLexicon } from "../../language/lexicon.js";
 import { openWordNet } from "../../language/wordnet.js";
-import type { Value } from "../../tensor/graph.js";
-import { gelu, softmax } from "../../tensor/layers.js";
-import { ANY } from "../../tensor/onnx.js";
-import { add, concat, leakyRelu, matmul, reshape, transpose, widthOf } from "../../tensor/ops.js";
+import {
+  add,
+  concat,
+  gelu,
+  leakyRelu,
+  MASKED,
+  matmul,
+  reshape,
+  softmax,
+  transpose,
+  widthOf,
+} from "../../tensor/ops/index.js";
+import type { Value } from "../../tensor/pass.js";
 import { rowOf, type Tensor, zeros } from "../../tensor/tensor.js";
-import type { Head, Layers } from "./head.js";
+import type { Head, HeadLayers } from "./head.js";
 import { tunedSystem } from "./system.js";
 import { GRAPHS, type WordGraphs, wordGraphs } from "./word-graphs.js";
 
@@ -17,15 +26,15 @@ const WIDTH = 128;
 const SLOPE = 0.2;
 
 /** Veličković et al.'s layer. `mask` is 0 between linked tokens. */
-function attend(x: Value, mask: Value, name: string, { linear }: Layers): Value {
+function attend(x: Value, mask: Value, name: string, { linear }: HeadLayers): Value {
   const z = linear(x, name, WIDTH);
   const scores = leakyRelu(add(linear(z, `${name}.from`, 1), transpose(linear(z, `${name}.to`, 1))), SLOPE);
   return gelu(matmul(softmax(add(scores, mask)), z));
 }
 
 /** Every token is linked to itself, and to the other tokens of its word and of the words linked to that. */
-function maskOf(posts: WordGraphs[], graph: (typeof GRAPHS)[number], longest: number): Tensor {
-  const mask = zeros(posts.length, longest, longest);
+function maskOf(posts: WordGraphs[], graph: (typeof GRAPHS)[number], count: number, longest: number): Tensor {
+  const mask = zeros(count, longest, longest);
   mask.data.fill(MASKED);
   for (const [at, { spans, links }] of posts.entries()) {
     const cells = rowOf(mask, at);
@@ -44,22 +53,18 @@ function maskOf(posts: WordGraphs[], graph: (typeof GRAPHS)[number], longest: nu
 
 export const lesGatHead: Head<WordGraphs> = {
   output: "tokens",
-  logits([tokens], layers) {
-    const { graph } = tokens;
-    const masks = GRAPHS.map((name) => graph.input(name, [ANY, ANY, ANY]));
+  logits([tokens], layers, posts) {
+    const { pass } = tokens;
+    const [count, longest] = tokens.dims;
+    const masks = GRAPHS.map((name) => pass.input(maskOf(posts, name, count, longest)));
     let x = tokens;
     for (let depth = 0; depth < DEPTH; depth++) {
       const joined = concat(...GRAPHS.map((name, at) => attend(x, masks[at], `${name}${depth}`, layers)));
       x = depth === 0 ? joined : add(x, joined);
     }
-    const mean = matmul(graph.input("shares", [ANY, 1, ANY]), x);
-    return layers.linear(reshape(mean, [ANY, widthOf(x)]), "output", layers.labels);
-  },
-  feeds(posts) {
-    const longest = Math.max(...posts.map(({ tokens }) => tokens));
-    const shares = zeros(posts.length, 1, longest);
-    for (const [at, { tokens }] of posts.entries()) rowOf(shares, at).fill(1 / tokens, 0, tokens);
-    return { shares, ...Object.fromEntries(GRAPHS.map((name) => [name, maskOf(posts, name, longest)])) };
+    const shares = zeros(count, 1, longest);
+    for (const [at, post] of posts.entries()) rowOf(shares, at).fill(1 / post.tokens, 0, post.tokens);
+    return layers.linear(reshape(matmul(pass.input(shares), x), [count, widthOf(x)]), "output", layers.labels);
   },
 };
 

@@ -1,9 +1,10 @@
 import { evenPieces } from "../../base/lists.js";
-import { openEncoder } from "../../encoder/encoder.js";
+import { tokenLimit } from "../../encoder/architectures/index.js";
+import { openEncoder } from "../../encoder/running/encoder.js";
 import { cached } from "../../encoder/running/recent-vectors.js";
-import { loadTokenizer, type Tokenize } from "../../encoder/tokenizer.js";
-import { readConfig, tokenLimit } from "../../encoder/transformer.js";
+import { loadTokenizer, type Tokenize } from "../../encoder/tokenizers/index.js";
 import { type EncoderInput, TUNED_TOKENS } from "../../encoder/types.js";
+import { readConfig } from "../../encoder/weights/stored.js";
 import type { Calibration, Scored } from "../../evaluation/calibration.js";
 import { asStatement, claimNumbering } from "../../language/claims.js";
 import type { Parses, Word } from "../../language/conllu.js";
@@ -70,7 +71,7 @@ export async function openScores<F, K>(
   const [head, first, numberOf] = [design.head(settings), encoderFolder(folder, 0), claimNumbering(state.claims)];
   const { copies = 1, output = "first" } = head;
   const read = await openReader(setup, state, first);
-  const trained = await openHead(head, weights, await readConfig(first), settings.task);
+  const trained = await openHead(head, weights, await readConfig(first), settings.task, runtime.threads);
   const encoders = await Promise.all(
     Array.from({ length: copies }, (_, copy) =>
       openEncoder(encoderFolder(folder, copy), { ...runtime, output, maxTokens: TUNED_TOKENS }),

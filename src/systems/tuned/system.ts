@@ -2,9 +2,9 @@
 import { join } from "node:path";
 import { copyEncoder } from "../../encoder/hub/files.js";
 import { locateTunable } from "../../encoder/hub/locate.js";
-import { readConfig } from "../../encoder/transformer.js";
 import { fineTune } from "../../encoder/tuning/fine-tune.js";
 import { TUNED_TOKENS } from "../../encoder/types.js";
+import { readConfig } from "../../encoder/weights/stored.js";
 import { calibrate, verdictOf } from "../../evaluation/calibration.js";
 import { macroF1 } from "../../evaluation/scores.js";
 import { truthOf } from "../../evaluation/tasks.js";
@@ -22,7 +22,7 @@ import {
   type TrainingJob,
   type TrainingReport,
 } from "../system.js";
-import { headObjective } from "./head.js";
+import { headObjective } from "./objective.js";
 import { rateFor, recipeFor } from "./recipes.js";
 import { type Design, openReader, openScores, type Setup, type State } from "./scores.js";
 
@@ -48,7 +48,7 @@ async function train<F, K>(setup: Setup<F, K>, job: TrainingJob): Promise<Traini
   const read = await openReader(setup, known, base);
   const examples = async (posts: readonly LabelledPost[]) =>
     (await read(posts)).map((reading, at) => ({ ...reading, truth: truthOf(posts[at]) }));
-  const lesson = {
+  const set = {
     task,
     seed,
     epochs,
@@ -61,10 +61,10 @@ async function train<F, K>(setup: Setup<F, K>, job: TrainingJob): Promise<Traini
     ...runtime,
     ...plan,
     base,
-    folder: await checkpointFolder(job, base, [settings.system, loss, plan, lesson]),
+    folder: await checkpointFolder(job, base, [settings.system, loss, plan, set]),
     copies: head.copies,
     output: head.output,
-    objective: (transformer) => headObjective(head, transformer, lesson),
+    objective: (pretrained) => headObjective(head, pretrained, set),
     seed,
     maxTokens: TUNED_TOKENS,
     task: `Tuning ${encoder}`,

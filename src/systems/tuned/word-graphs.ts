@@ -1,5 +1,5 @@
 // LES-GAT's three graphs over a post's words, and which of the encoder's tokens each word became.
-import type { Tokenize } from "../../encoder/tokenizer.js";
+import type { Tokenize } from "../../encoder/tokenizers/index.js";
 import type { EncoderInput } from "../../encoder/types.js";
 import type { Word } from "../../language/conllu.js";
 import type { Lexicon } from "../../language/lexicon.js";
