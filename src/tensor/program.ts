@@ -1,7 +1,8 @@
 // What a back end is given to run: a list of steps, each a kernel on views of memory. backends/js-kernels.ts defines
 // what each kernel computes.
 
-export type Precision = "int8" | "float32";
+/** Only a GPU has `float16`, and it cannot be asked for. */
+export type Precision = "int8" | "float16" | "float32";
 
 /** A block of 4-byte numbers. */
 export interface Memory {
@@ -142,6 +143,8 @@ export interface Backend {
   /** How many tokens suit one program, and how many programs keep it busy. */
   readonly tokensPerProgram: number;
   readonly programsAtOnce: number;
+  /** The most numbers that one value of a program may hold, where there is a limit. */
+  readonly largestValue?: number;
   packedSize(outputs: number, inputs: number): number;
   /** Programs may overlap, in any order. A row's numbers never depend on the other rows, or on the threads. */
   run(program: Program, signal?: AbortSignal): Promise<void>;

@@ -50,7 +50,7 @@ describe.each(TINY_MODELS)("a tiny %s gives what PyTorch gives", async (kind) =>
       });
       const logits = logitsOf(await batching(runner, tokenize)(expected.inputs));
       expect(largestGap(logits, expected.logits.flat())).toBeLessThan(
-        backend.precision === "int8" ? INT8_TOLERANCES[kind] : 1e-5,
+        { int8: INT8_TOLERANCES[kind], float16: INT8_TOLERANCES[kind] / 5, float32: 1e-5 }[backend.precision],
       );
     }),
   );

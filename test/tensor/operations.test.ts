@@ -17,7 +17,8 @@ const BACKENDS = await everyBackend();
 const draw = (dims, ...key) => randomTensor(dims, 1, seeded(...key, ...dims));
 
 /** Rounding to bytes costs about 0.005, and 0.014 without a dot-product instruction. Beside it, GELU is rougher too. */
-const toleranceOf = ({ precision }, packs) => (precision === "float32" ? 1e-5 : packs ? 0.025 : 3e-4);
+const TOLERANCES = { float32: [1e-5, 1e-5], float16: [1e-5, 2e-3], int8: [3e-4, 0.025] };
+const toleranceOf = ({ precision }, packs) => TOLERANCES[precision][packs ? 1 : 0];
 
 describe.each(OPERATIONS)("%s", (name, shapes, operation, { packs, step = 1e-2, moved = (x) => x } = {}) => {
   const inputs = shapes.map((dims, at) => ({ dims, data: draw(dims, name, at).data.map(moved) }));
@@ -46,6 +47,7 @@ describe.each(OPERATIONS)("%s", (name, shapes, operation, { packs, step = 1e-2, 
     const expected = await resultsOn(jsBackend);
     const differences = await Promise.all(inputs.map((_, at) => finiteDifference(at, expected[at + 1].data)));
     for (const [title, backend] of BACKENDS) {
+      if (backend.onlyPacks && !packs) continue;
       const found = backend === jsBackend ? expected : await resultsOn(backend);
       const tolerance = toleranceOf(backend, packs);
       for (const [at, { data, dims }] of expected.entries()) {

@@ -10,20 +10,24 @@ export class Gpu {
   readonly #link: Link;
   readonly #waiting: ((reply: Reply) => void)[] = [];
   #ended: string | undefined;
+  #lost = false;
 
-  constructor() {
+  /** With `ownProcess`, a driver that crashes ends only that process. */
+  constructor(ownProcess = false) {
     // Ending a thread inside Dawn aborts the process. A worker's threads end with it, and nothing gives notice of that.
-    this.#link = new (isMainThread ? ThreadLink : ProcessLink)({
+    this.#link = new (isMainThread && !ownProcess ? ThreadLink : ProcessLink)({
       reply: (reply) => {
+        this.#lost ||= reply.lost === true;
         this.#waiting.shift()?.(reply);
         if (this.#waiting.length === 0) this.#link.keepAlive(false);
       },
-      end: (reason) => {
-        this.#ended ??= reason;
-        for (const resolve of this.#waiting.splice(0)) resolve({ error: this.#ended });
-      },
+      end: (reason) => this.#end(reason),
     });
     this.#link.keepAlive(false);
+  }
+
+  get usable(): boolean {
+    return !this.#lost && !this.#ended;
   }
 
   /** Never rejects: a failure is in the reply. */
@@ -57,8 +61,23 @@ export class Gpu {
     this.#ended ??= "it is closed";
     await this.#link.end();
   }
+
+  /** Gives up on a process that does not answer. */
+  abandon(reason: string): void {
+    this.#end(reason);
+    this.#link.end();
+    this.#link.keepAlive(false);
+  }
+
+  #end(reason: string): void {
+    this.#ended ??= reason;
+    for (const resolve of this.#waiting.splice(0)) resolve({ error: this.#ended });
+  }
 }
 
-export function gpuFailure(reason: string): BackendError {
-  return new BackendError(`The webgpu back end failed: ${reason.replace(/\.$/, "")}.`);
+/** The same work may still be done on the CPU. */
+export class GpuError extends BackendError {}
+
+export function gpuFailure(reason: string): GpuError {
+  return new GpuError(`The webgpu back end failed: ${reason.replace(/\.$/, "")}.`);
 }

@@ -1,5 +1,5 @@
-// What `Gpu` and Dawn say to each other. Commands run in order, and each gets one reply. Both may cross to another
-// process, so they hold only what can be cloned, and no shared memory.
+// What `Gpu` and Dawn say to each other. Commands start in order, and each gets one reply, in the same order. Both may
+// cross to another process, so they hold only what can be cloned, and no shared memory.
 
 export type BufferId = number;
 
@@ -32,6 +32,52 @@ export interface Run {
   args: number[];
 }
 
+/** What an adapter has beyond core WGSL. */
+export interface Features {
+  dotProducts: boolean;
+  /** These two need the experimental device. */
+  half: boolean;
+  units: MatrixUnit[];
+  subgroupSize: number;
+}
+
+/** It multiplies M × K by K × N numbers of one type, into float32. */
+export interface MatrixUnit {
+  type: "f16" | "f32";
+  M: number;
+  N: number;
+  K: number;
+}
+
+/** A dispatch's arguments take this many bytes, at an offset that is a multiple of it. */
+export const ARGUMENT_BYTES = 256;
+
+export interface Dispatch {
+  kernel: Shader;
+  /** For its arguments, then for what it writes, then for what it only reads. */
+  buffers: BufferId[];
+  writes: number;
+  argumentsAt: number;
+  groups: number;
+}
+
+/**
+ * One submission, with its parts in this order. It has buffers and errors of its own, `Gpu.stop` does not touch it, and
+ * the next command starts while the GPU is still at it.
+ */
+export interface Submission {
+  /** A second device, with Dawn's unsafe toggles. The first never has them. */
+  experimental: boolean;
+  free?: BufferId[];
+  /** They start as zeros. */
+  create?: { buffer: BufferId; bytes: number; staging?: boolean }[];
+  /** The data changes owner. */
+  write?: { buffer: BufferId; offset: number; data: ArrayBuffer };
+  dispatches?: Dispatch[];
+  /** The bytes come back as the reply's chunk. */
+  read?: { buffer: BufferId; offset: number; bytes: number; staging: BufferId };
+}
+
 /** Chunks of data change owner with each message, and come back in the reply. */
 export type Command =
   /** Names the adapters. It needs no open device. */
@@ -46,10 +92,17 @@ export type Command =
   | { op: "read"; offset: number; bytes: number; chunk: ArrayBuffer }
   /** Gives spare buffers back to the system. */
   | { op: "trim" }
+  | { op: "features" }
+  | ({ op: "submit" } & Submission)
   | { op: "destroy" };
 
 export interface Reply {
   error?: string;
+  /** The device is gone for good. */
+  lost?: boolean;
+  features?: Features;
+  /** How long the GPU took for a submission. */
+  ms?: number;
   adapter?: Adapter;
   adapters?: string[];
   chunk?: ArrayBuffer;
@@ -58,5 +111,7 @@ export interface Reply {
 /** What a long command uses to learn of `Gpu.stop`, and to set `Gpu.progress`. A stop may arrive only at an `await`. */
 export interface Control {
   stopped(): boolean;
+  /** Once the process is ending, no command may start. */
+  exiting?(): boolean;
   report(done: number): void;
 }

@@ -1,7 +1,7 @@
-import { BackendError } from "../../base/errors.js";
-import { Gpu } from "../../device/webgpu/gpu.js";
+import type { Gpu } from "../../device/webgpu/gpu.js";
 import type { Adapter } from "../../device/webgpu/protocol.js";
 import { Session } from "../../device/webgpu/session.js";
+import { type OpenGpu, shareGpu } from "../../device/webgpu/sharing.js";
 import { type Backend, type HeldGraph, PROGRESS_MS, type Processor, type SumJob, type SumOptions } from "../backend.js";
 import type { CallOptions, FixedGraph, Links, TopK } from "../types.js";
 import { holdGraph, linkSums } from "./link-sums.js";
@@ -14,6 +14,7 @@ export class WebGpuBackend implements Backend {
   readonly name = "webgpu";
   readonly gpu: Gpu;
   readonly adapter: Adapter;
+  readonly #release: OpenGpu["release"];
   /** They carry data to Dawn and back, and are kept from call to call. */
   readonly #chunks: ArrayBuffer[] = [];
   #idle: NodeJS.Timeout | undefined;
@@ -21,16 +22,13 @@ export class WebGpuBackend implements Backend {
   #queue: Promise<unknown> = Promise.resolve();
 
   static async open(): Promise<WebGpuBackend> {
-    const gpu = new Gpu();
-    const { adapter, error } = await gpu.send({ op: "open" });
-    if (adapter) return new WebGpuBackend(gpu, adapter);
-    await gpu.close();
-    throw new BackendError(`The webgpu back end cannot run: ${error?.replace(/\.$/, "")}.`);
+    return new WebGpuBackend(await shareGpu("engine"));
   }
 
-  private constructor(gpu: Gpu, adapter: Adapter) {
+  private constructor({ gpu, adapter, release }: OpenGpu) {
     this.gpu = gpu;
     this.adapter = adapter;
+    this.#release = release;
   }
 
   get processor(): Processor {
@@ -66,7 +64,8 @@ export class WebGpuBackend implements Backend {
   async close(): Promise<void> {
     await this.#queue;
     clearTimeout(this.#idle);
-    await this.gpu.close();
+    this.gpu.send({ op: "trim" });
+    await this.#release();
   }
 
   #trimWhenIdle(): void {

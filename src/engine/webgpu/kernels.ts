@@ -32,6 +32,6 @@ export interface Kernel extends Shader {
 
 export function kernelOf(name: Kernel["name"], model: LinkModel, lanes = 128, rows = 1): Kernel {
   const constants = `const MODEL = ${LINK_MODELS.indexOf(model)}u; const LANES = ${lanes}u; const ROWS = ${rows}u;`;
-  const files = ["tasks", "forms", ...PIECES[name], name].map((file) => `acs/${file}`);
+  const files = ["tanh", ...["tasks", "forms", ...PIECES[name], name].map((file) => `acs/${file}`)];
   return { name, model, lanes, rows, key: `${name} ${model} ${lanes}×${rows}`, constants, files };
 }

@@ -51,7 +51,8 @@ async function cut(source: PostSource, folder: string, options: ClusterOptions):
   checkWhole("evidence", evidence, 0);
   checkWhole("shardSize", shardSize);
   const named = { source: absolute(options.model ?? options.encoder ?? NLI_ENCODER), trained: Boolean(options.model) };
-  const { model } = await loadJobModel(named, options);
+  // Each worker has its own device, and all must be able to keep to one precision.
+  const { model } = await loadJobModel(named, { ...options, device: "cpu" });
   await model.close();
   if (model.needsWholeInput) {
     throw new InputError(
@@ -62,7 +63,7 @@ async function cut(source: PostSource, folder: string, options: ClusterOptions):
   const parses = options.parses === undefined ? undefined : [options.parses].flat().map((path) => resolve(path));
   const task: ShardJob["task"] = {
     modelHash: model.hash,
-    precision: model.precision,
+    precision: model.precision === "int8" ? "int8" : "float32",
     backend,
     parses: parses && (await Promise.all(parses.map(async (path) => ({ path, hash: await fileDigest(path) })))),
     evidence,

@@ -10,6 +10,9 @@ const silently = addonIfBuilt()?.silently ?? ((work) => work());
 /** Collecting one of these would crash the process. */
 const instances: GPU[] = [];
 
+/** Half precision on NVIDIA under Vulkan, and matrix units, are hidden without these. */
+const EXPERIMENTS = "enable-dawn-features=allow_unsafe_apis,vulkan_enable_f16_on_nvidia,use_vulkan_memory_model";
+
 function request(flags: string[]): Promise<GPUAdapter | null> {
   return silently(() => {
     const dawn = create(flags);
@@ -26,9 +29,15 @@ export async function listAdapters(): Promise<string[]> {
 }
 
 /** The one that `STANCEGRAPH_GPU` asks for, or else the first. */
-export async function findAdapter(): Promise<GPUAdapter> {
+export async function findAdapter(experimental = false): Promise<GPUAdapter> {
   const wanted = process.env.STANCEGRAPH_GPU?.trim();
-  const adapter = await request(wanted ? [`adapter=${chooseAdapter(wanted, await listAdapters())}`] : []);
+  const flags = wanted ? [`adapter=${chooseAdapter(wanted, await listAdapters())}`] : [];
+  const adapter = await request(experimental ? [...flags, EXPERIMENTS] : flags);
   if (!adapter) throw new Error(NO_ADAPTER);
   return adapter;
+}
+
+/** Whether every device of an adapter that was found may use this part of WGSL. */
+export function hasLanguageFeature(name: string): boolean {
+  return instances.every((dawn) => dawn.wgslLanguageFeatures.has(name));
 }

@@ -1,16 +1,9 @@
-import { globals } from "webgpu";
 import type { Adapter, BufferId, Command, Control } from "../protocol.js";
 import { findAdapter } from "./adapters.js";
 import { BufferPool } from "./buffers.js";
 import { Dispatcher } from "./dispatcher.js";
-
-const { GPUBufferUsage: USAGE, GPUMapMode: MAP } = globals as {
-  GPUBufferUsage: typeof GPUBufferUsage;
-  GPUMapMode: typeof GPUMapMode;
-};
-
-/** Innermost last: running out of memory also makes what follows invalid, and is the cause worth naming. */
-const ERROR_SCOPES: GPUErrorFilter[] = ["validation", "internal", "out-of-memory"];
+import { MAP, USAGE } from "./flags.js";
+import { Watch } from "./watch.js";
 
 /** Offsets in the kernels are 32-bit. */
 const MOST_BINDING_BYTES = 2 ** 30;
@@ -18,12 +11,12 @@ const MOST_BINDING_BYTES = 2 ** 30;
 /** Carries out commands on one WebGPU device. */
 export class Device {
   readonly adapter: Adapter;
+  readonly watch: Watch;
   readonly #device: GPUDevice;
   readonly #pool: BufferPool;
   readonly #dispatcher: Dispatcher;
   readonly #buffers = new Map<BufferId, GPUBuffer>();
   #fetched: { buffer: GPUBuffer; bytes: Uint8Array } | undefined;
-  #lost: string | undefined;
 
   static async open(control: Control): Promise<Device> {
     const adapter = await findAdapter();
@@ -40,14 +33,12 @@ export class Device {
     this.#device = device;
     this.#pool = new BufferPool(device);
     this.#dispatcher = new Dispatcher(device, adapter.software, control);
-    device.lost.then(({ message }) => {
-      this.#lost = `the device was lost (${message.trim()})`;
-    });
-    for (const scope of ERROR_SCOPES) device.pushErrorScope(scope);
+    this.watch = new Watch(device);
+    this.watch.begin();
   }
 
-  async obey(command: Exclude<Command, { op: "list" | "open" }>): Promise<void> {
-    if (this.#lost) throw new Error(this.#lost);
+  async obey(command: Exclude<Command, { op: "list" | "open" | "features" | "submit" }>): Promise<void> {
+    this.watch.checkAlive();
     if (command.op !== "read") this.#unfetch();
     const { queue } = this.#device;
     switch (command.op) {
@@ -97,23 +88,18 @@ export class Device {
     this.#device.queue.submit([encoder.finish()]);
   }
 
-  /** A lost device raises no errors and reads as zeros, so nothing is read before both are ruled out. */
   async #finish(fetch?: { buffer: BufferId; bytes: number }): Promise<void> {
     const staging = fetch && this.#pool.take(fetch.bytes, USAGE.MAP_READ | USAGE.COPY_DST);
     if (staging) {
       this.#submit((encoder) => encoder.copyBufferToBuffer(this.#buffer(fetch.buffer), 0, staging, 0, fetch.bytes));
     }
-    const [waited] = await Promise.allSettled([
-      staging?.mapAsync(MAP.READ) ?? this.#device.queue.onSubmittedWorkDone(),
-    ]);
-    const errors = await Promise.all(ERROR_SCOPES.map(() => this.#device.popErrorScope()));
-    for (const scope of ERROR_SCOPES) this.#device.pushErrorScope(scope);
-    const failure = this.#lost ?? errors.find(Boolean)?.message ?? (waited.status === "rejected" && `${waited.reason}`);
-    if (failure) {
+    const checked = this.watch.end(staging?.mapAsync(MAP.READ) ?? this.#device.queue.onSubmittedWorkDone());
+    this.watch.begin();
+    await checked.catch((error) => {
       staging?.destroy();
       this.#pool.distrust();
-      throw new Error(failure.split("\n")[0]);
-    }
+      throw error;
+    });
     if (staging) this.#fetched = { buffer: staging, bytes: new Uint8Array(staging.getMappedRange()) };
   }
 

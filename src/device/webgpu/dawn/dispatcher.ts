@@ -1,15 +1,10 @@
-import { readFileSync } from "node:fs";
-import { globals } from "webgpu";
-import { packagePath } from "../../../base/package-path.js";
+import { FIRST_RATES, MOST_GROUPS } from "../limits.js";
 import type { BufferId, Control, Run, Shader } from "../protocol.js";
-
-const { GPUBufferUsage: USAGE } = globals as { GPUBufferUsage: typeof GPUBufferUsage };
+import { USAGE } from "./flags.js";
+import { compile } from "./shaders.js";
 
 /** What a submission should take: long enough to keep the GPU full, and far from Windows' limit of 2 s. */
 const TARGET_MS = 64;
-/** Instructions a millisecond to start from: a slow integrated GPU, and a software driver. */
-const FIRST_RATES = { hardware: 1e8, software: 1e6 };
-const MOST_GROUPS = 65535;
 /** Each dispatch of a submission has a slot of uniforms. */
 const SLOTS = 64;
 const SLOT_WORDS = 64;
@@ -42,14 +37,9 @@ export class Dispatcher {
     this.#uniforms = device.createBuffer({ size: this.#words.byteLength, usage: USAGE.UNIFORM | USAGE.COPY_DST });
   }
 
-  #pipeline({ key, constants, files }: Shader): Promise<GPUComputePipeline> {
-    let pipeline = this.#pipelines.get(key);
-    if (!pipeline) {
-      const pieces = files.map((file) => readFileSync(packagePath(`shaders/${file}.wgsl`), "utf8"));
-      const module = this.#device.createShaderModule({ label: key, code: [constants, ...pieces].join("\n") });
-      pipeline = this.#device.createComputePipelineAsync({ label: key, layout: "auto", compute: { module } });
-      this.#pipelines.set(key, pipeline);
-    }
+  #pipeline(shader: Shader): Promise<GPUComputePipeline> {
+    const pipeline = this.#pipelines.get(shader.key) ?? compile(this.#device, shader, "auto");
+    this.#pipelines.set(shader.key, pipeline);
     return pipeline;
   }
 

@@ -7,7 +7,6 @@ import { onMessage, SOCKET, sendMessage, type ToDawn } from "./messages.js";
 const socket = new Socket({ fd: SOCKET });
 let stopped = false;
 const answer = answerer({ stopped: () => stopped, report: (progress) => sendMessage(socket, { progress }) });
-let queue: Promise<void> = Promise.resolve();
 
 async function serve(command: Command): Promise<void> {
   // A `read` brings no bytes, and a `write` takes none back.
@@ -24,5 +23,5 @@ function end(): void {
 socket.on("end", end).on("error", end);
 onMessage<ToDawn>(socket, (message) => {
   if ("stopped" in message) stopped = message.stopped;
-  else queue = queue.then(() => serve(message.command));
+  else serve(message.command);
 });

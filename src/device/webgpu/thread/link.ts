@@ -41,7 +41,8 @@ export class ThreadLink implements Link {
   }
 
   post(command: Command): void {
-    this.#worker.postMessage(command, "chunk" in command ? [command.chunk] : []);
+    const data = "chunk" in command ? command.chunk : command.op === "submit" && command.write?.data;
+    this.#worker.postMessage(command, data ? [data] : []);
   }
 
   setStopped(stopped: boolean): void {

@@ -6,22 +6,20 @@ import { SHARED } from "./shared.js";
 
 const port = parentPort as MessagePort;
 const shared: Int32Array = workerData;
+const exiting = (): boolean => Atomics.load(shared, SHARED.exiting) > 0;
 const answer = answerer({
-  stopped: () => Atomics.load(shared, SHARED.stop) + Atomics.load(shared, SHARED.exiting) > 0,
+  stopped: () => Atomics.load(shared, SHARED.stop) > 0 || exiting(),
+  exiting,
   report: (done) => Atomics.store(shared, SHARED.done, 1e6 * done),
 });
-let queue: Promise<void> = Promise.resolve();
+let due = 0;
 
-async function serve(command: Command): Promise<void> {
+port.on("message", async (command: Command) => {
+  due++;
   Atomics.store(shared, SHARED.busy, 1);
-  if (Atomics.load(shared, SHARED.exiting) === 0) {
-    const reply = await answer(command);
-    port.postMessage(reply, reply.chunk && [reply.chunk]);
-  }
+  const reply = await answer(command);
+  if (!exiting()) port.postMessage(reply, reply.chunk && [reply.chunk]);
+  if (--due > 0) return;
   Atomics.store(shared, SHARED.busy, 0);
   Atomics.notify(shared, SHARED.busy);
-}
-
-port.on("message", (command: Command) => {
-  queue = queue.then(() => serve(command));
 });

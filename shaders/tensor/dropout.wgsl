@@ -1,0 +1,3 @@
+fn visit(at: u32, row: u32, column: u32) {
+  set_out(at, x(at) * dropoutFactor(at));
+}
