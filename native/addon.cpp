@@ -208,7 +208,8 @@ Napi::Value packedSize(const Napi::CallbackInfo& info) {
 }
 
 Napi::Value runProgram(const Napi::CallbackInfo& info) {
-  Program program{numbers<double>(info[3]), {}, whole(info[5])};
+  const auto words = numbers<double>(info[3]);
+  Program program{{words.begin(), words.end()}, {}, whole(info[5])};
   const auto arrays = info[4].As<Napi::Array>();
   for (uint32_t i = 0, count = arrays.Length(); i < count; i++) program.arrays.push_back(numbers<float>(arrays.Get(i)));
   return run(info, [&runner = unwrap<Runner>(info[2]), program = std::move(program)](const Call& call) {

@@ -13,9 +13,11 @@ View decodeView(const double*& word, const Program& program, std::span<float> sc
   if (place == kAbsent) return {};
   const std::span<float> memory = place == kScratch ? scratch : program.arrays.at(place - kArrays);
   const size_t offset = *word++;
-  View view{};
+  const size_t rank = *word++;
+  if (rank > 4) throw std::runtime_error("a view has over four axes");
+  View view{nullptr, {1, 1, 1, 1}, {}};
   size_t last = offset;
-  for (size_t axis = 0; axis < 4; axis++) {
+  for (size_t axis = 4 - rank; axis < 4; axis++) {
     view.dims[axis] = *word++;
     view.strides[axis] = *word++;
     last += (view.dims[axis] - 1) * view.strides[axis];

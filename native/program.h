@@ -11,7 +11,7 @@
 namespace stancegraph {
 
 struct Program {
-  std::span<const double> words;
+  std::vector<double> words;
   std::vector<std::span<float>> arrays;
   size_t scratchSize;
 };

@@ -46,6 +46,12 @@ ALWAYS_INLINE void storePart(float* to, Vec v, size_t count) {
 }
 #endif
 
+// Into the second cache. The address need not be valid.
+ALWAYS_INLINE void prefetch(uintptr_t address, size_t bytes) {
+  UNROLLED for (size_t at = 0; at < bytes; at += 64)
+      __builtin_prefetch(reinterpret_cast<const void*>(address + at), 0, 2);
+}
+
 ALWAYS_INLINE Vec splat(float x) { return x - Vec{}; }
 ALWAYS_INLINE Vec abs(Vec v) { return Vec(Ints(v) & 0x7fffffff); }
 #if ISA_LANES == 16

@@ -1,41 +1,33 @@
-"""Times PyTorch on posts from standard input: peer.py encode|epoch ENCODER [sorted] [onednn] [adapters]. Prints seconds."""
+"""Times PyTorch on token ids from standard input: peer.py encode|epoch|adapters ENCODER [bfloat16]. Prints seconds.
+
+The tokens are sorted by length, and tokenizing is not timed.
+"""
 
 import json
-import random
 import sys
 import time
 
 import torch
-from transformers import AutoModel, AutoModelForSequenceClassification, AutoTokenizer
+from transformers import AutoModel, AutoModelForSequenceClassification
 
 job, encoder, *flags = sys.argv[1:]
-BATCH = 16 if "adapters" in flags else 32
-posts = json.load(sys.stdin)
-tokenizer = AutoTokenizer.from_pretrained(encoder)
-
-if "onednn" in flags:
-    # PyTorch sends float32 products to its BLAS unless the input is a oneDNN tensor.
-    torch.nn.Linear.forward = lambda self, x: torch.nn.functional.linear(
-        x.to_mkldnn(), self.weight, self.bias
-    ).to_dense()
+BATCH = 32 if job == "epoch" else 16
+HALVED = "bfloat16" in flags
+# Weights that do not learn can be bfloat16 outright. Those that do stay float32 under autocast, as is usual.
+DTYPE = torch.bfloat16 if HALVED and job != "epoch" else torch.float32
 
 
-def batches(*columns):
-    rows = tokenizer(*[[post[column] for post in posts] for column in columns], truncation=True, max_length=128)
-    order = list(range(len(posts)))
-    random.Random(1).shuffle(order)
-    if "sorted" in flags:
-        order.sort(key=lambda at: len(rows["input_ids"][at]))
-    for start in range(0, len(order), BATCH):
-        picked = order[start : start + BATCH]
-        yield picked, tokenizer.pad({name: [rows[name][at] for at in picked] for name in rows}, return_tensors="pt")
+def batches():
+    rows = sorted(map(torch.tensor, json.load(sys.stdin)), key=len)
+    for start in range(0, len(rows), BATCH):
+        part = rows[start : start + BATCH]
+        ids, mask = (torch.nn.utils.rnn.pad_sequence(one, batch_first=True) for one in [part, [*map(torch.ones_like, part)]])
+        yield {"input_ids": ids, "attention_mask": mask}
 
 
-def encode(model):
-    with torch.inference_mode():
-        for _, batch in batches("text"):
-            mask = batch["attention_mask"].unsqueeze(-1)
-            (model(**batch).last_hidden_state * mask).sum(1) / mask.sum(1)
+def encoding():
+    model = AutoModel.from_pretrained(encoder, dtype=DTYPE)
+    return torch.inference_mode()(lambda batch: model(**batch))
 
 
 def with_adapters(model):
@@ -48,23 +40,27 @@ def with_adapters(model):
     return get_peft_model(model, LoraConfig(task_type="SEQ_CLS", r=16, target_modules=targets))
 
 
-def epoch(model):
+def tuning():
+    model = AutoModelForSequenceClassification.from_pretrained(encoder, num_labels=3, dtype=DTYPE)
     # Our adapters have no dropout.
-    model.train("adapters" not in flags)
-    optimiser = torch.optim.AdamW([part for part in model.parameters() if part.requires_grad], lr=8e-5, fused=True)
-    for picked, batch in batches("text", "claim"):
-        model(**batch, labels=torch.tensor([posts[at]["truth"] for at in picked])).loss.backward()
-        torch.nn.utils.clip_grad_norm_(model.parameters(), 1)
+    model = with_adapters(model).eval() if job == "adapters" else model.train()
+    learning = [part for part in model.parameters() if part.requires_grad]
+    optimiser = torch.optim.AdamW(learning, lr=5e-5, fused=True)
+
+    def step(batch):
+        with torch.autocast("cpu", torch.bfloat16, enabled=HALVED):
+            loss = model(**batch, labels=torch.arange(len(batch["input_ids"])) % 3).loss
+        loss.backward()
+        torch.nn.utils.clip_grad_norm_(learning, 1)
         optimiser.step()
         optimiser.zero_grad()
 
+    return step
 
-if job == "encode":
-    run, model = encode, AutoModel.from_pretrained(encoder)
-else:
-    run, model = epoch, AutoModelForSequenceClassification.from_pretrained(encoder, num_labels=3)
-if "adapters" in flags:
-    model = with_adapters(model)
+
+run, feeds = encoding() if job == "encode" else tuning(), list(batches())
+run(feeds[0])
 started = time.perf_counter()
-run(model)
+for feed in feeds:
+    run(feed)
 print(time.perf_counter() - started)

@@ -87,14 +87,14 @@ void applyFunction(Function function, const float* a, const float* b, size_t cou
 
 inline void map(const View& result, const View& first, const View& second, Function function, bool rough,
                 const Call& call) {
-  constexpr size_t kChunk = 1024;
+  constexpr size_t kPiece = 1024;
   View views[] = {result, first, second ? second : first};
   joinAxes(views);
   const View &out = views[0], &a = views[1], &b = views[2];
-  share(call, out.size(), 1, kChunk, [&](size_t from, size_t to) {
-    alignas(64) float spare[3][kChunk + kLanes];
-    for (size_t at = from; at < to; at += kChunk) {
-      const size_t total = std::min(kChunk, to - at);
+  share(call, out.size(), 1, kPiece, [&](size_t from, size_t to) {
+    alignas(64) float spare[3][kPiece + kLanes];
+    for (size_t at = from; at < to; at += kPiece) {
+      const size_t total = std::min(kPiece, to - at);
       const float* x = readable(a, at, total, spare[0]);
       const float* y = second ? readable(b, at, total, spare[1]) : x;
       float* const direct = inPlace(out, at, total);

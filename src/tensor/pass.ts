@@ -49,6 +49,10 @@ export function checkShapes(fit: boolean, operation: string, ...values: (Pick<Vi
   throw new RangeError(`the shapes ${shapes.join(", ")} do not fit in ${operation}`);
 }
 
+function giving<T>(result: T): () => T {
+  return () => result;
+}
+
 /** Records operations, and runs them all as one program when their results are asked for. */
 export class Pass {
   readonly backend: Backend;
@@ -129,15 +133,15 @@ export class Pass {
   }
 
   /** Runs what these values and the kept memories need, once, and gives the values' numbers. */
-  async run(values: readonly Value[] = [], signal?: AbortSignal): Promise<Tensor[]> {
+  run(values: readonly Value[] = [], signal?: AbortSignal): Promise<Tensor[]> {
     const outputs = values.map((value) => {
       const data = new Float32Array(sizeOf(value.dims));
       const out = this.valueOf({ size: data.length, life: "output", data }, value.dims);
       this.emit({ kernel: "map", fn: "copy", out, a: value });
       return { data, dims: value.dims };
     });
-    await this.backend.run(plan(this.#steps.splice(0)), signal);
-    return outputs;
+    // What waits for the back end holds on to nothing but the results.
+    return this.backend.run(plan(this.#steps.splice(0)), signal).then(giving(outputs));
   }
 }
 

@@ -1,11 +1,5 @@
 // A whole program is known before any of it runs, so each value's memory can serve again as soon as its last reader is done.
-import { type Memory, type Program, type Step, viewsOf } from "./program.js";
-
-function memoriesOf(step: Step, part: "writes" | "reads"): Memory[] {
-  const memories: Memory[] = [];
-  for (const view of viewsOf(step, part)) if (view) memories.push(view.memory);
-  return memories;
-}
+import { KERNELS, type Memory, type Program, type Step, type View } from "./program.js";
 
 /** The smallest free slot that is large enough and not twice too large. Of equals, the latest, which is in the cache. */
 function fittingPlace(free: readonly number[], sizes: readonly number[], size: number): number {
@@ -17,28 +11,46 @@ function fittingPlace(free: readonly number[], sizes: readonly number[], size: n
   return best;
 }
 
+function memoryOf(step: Step, name: string): Memory | undefined {
+  return (step[name as keyof Step] as unknown as View | undefined)?.memory;
+}
+
 /** Drops the steps whose results nobody reads, and gives each scratch memory a slot. */
 export function plan(recorded: readonly Step[]): Program {
-  const read = new Set<Memory>();
-  const needed: { step: Step; writes: Memory[]; lastUses: Memory[] }[] = [];
+  const steps: Step[] = [];
+  const named = new Set<Memory>();
+  /** From the last step back: each step's count of memories that it is the last to name, after those memories. */
+  const endings: (Memory | number)[] = [];
+  const isWanted = (memory?: Memory): boolean =>
+    memory !== undefined && (memory.life !== "scratch" || named.has(memory));
   for (const step of recorded.toReversed()) {
-    const writes = memoriesOf(step, "writes");
-    if (writes.every((memory) => memory.life === "scratch" && !read.has(memory))) continue;
-    const isLastUse = (memory: Memory): boolean => memory.life === "scratch" && !read.has(memory) && !!read.add(memory);
-    needed.push({ step, writes, lastUses: [...writes, ...memoriesOf(step, "reads")].filter(isLastUse) });
+    const { writes, reads } = KERNELS[step.kernel];
+    if (!writes.some((name) => isWanted(memoryOf(step, name)))) continue;
+    const before = endings.length;
+    for (const names of [writes, reads]) {
+      for (const name of names) {
+        const memory = memoryOf(step, name);
+        if (memory?.life !== "scratch" || named.has(memory)) continue;
+        named.add(memory);
+        endings.push(memory);
+      }
+    }
+    endings.push(endings.length - before);
+    steps.push(step);
   }
 
-  const program: Program = { steps: [], slotSizes: [], slots: new Map() };
-  const { steps, slotSizes, slots } = program;
+  const slotSizes: number[] = [];
+  const slots = new Map<Memory, number>();
   const free: number[] = [];
-  for (const { step, writes, lastUses } of needed.toReversed()) {
-    for (const memory of writes) {
-      if (memory.life !== "scratch" || slots.has(memory)) continue;
+  for (const step of steps.reverse()) {
+    for (const name of KERNELS[step.kernel].writes) {
+      const memory = memoryOf(step, name);
+      if (memory?.life !== "scratch" || slots.has(memory)) continue;
       const place = fittingPlace(free, slotSizes, memory.size);
       slots.set(memory, place < 0 ? slotSizes.push(memory.size) - 1 : free.splice(place, 1)[0]);
     }
-    for (const memory of lastUses) free.push(slots.get(memory) as number);
-    steps.push(step);
+    for (let count = endings.pop() as number; count > 0; count--)
+      free.push(slots.get(endings.pop() as Memory) as number);
   }
-  return program;
+  return { steps, slotSizes, slots };
 }

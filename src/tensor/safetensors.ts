@@ -3,7 +3,7 @@ import { closeSync, fstatSync, openSync, read, readSync } from "node:fs";
 import { promisify } from "node:util";
 import { writeAtomically } from "../base/atomic.js";
 import { InputError } from "../base/errors.js";
-import { bytesOf, sizeOf, type Tensor, type Weights } from "./tensor.js";
+import { bytesOf, rowOf, sizeOf, type Tensor, type Weights } from "./tensor.js";
 
 const LENGTH_BYTES = 8;
 /** One read stops short of 2 GB. */
@@ -129,11 +129,14 @@ export async function readTensor(
   return { data, dims: stored.dims };
 }
 
-export function readRow(stored: StoredTensor, row: number, into: Float32Array): void {
-  const [bytes, finish] = landing(stored, into);
-  readSync(stored.file.descriptor, bytes, 0, bytes.length, stored.start + row * bytes.length);
-  checkUnchanged(stored);
-  finish();
+/** Into the same rows of `table`. */
+export function readRows(stored: StoredTensor, rows: readonly number[], table: Tensor): void {
+  for (const row of rows) {
+    const [bytes, finish] = landing(stored, rowOf(table, row));
+    readSync(stored.file.descriptor, bytes, 0, bytes.length, stored.start + row * bytes.length);
+    finish();
+  }
+  if (rows.length > 0) checkUnchanged(stored);
 }
 
 async function readTensors(tensors: OpenSafetensors["tensors"]): Promise<Weights> {

@@ -15,7 +15,7 @@ import {
   transpose,
 } from "../../tensor/ops/index.js";
 import type { Pass, Value } from "../../tensor/pass.js";
-import type { Weights } from "../../tensor/tensor.js";
+import type { Tensor, Weights } from "../../tensor/tensor.js";
 import type { Config, Layers } from "../architectures/architecture.js";
 import type { Tokens } from "../types.js";
 import { adapterNames } from "../weights/adapters.js";
@@ -41,23 +41,41 @@ export interface LayerOptions {
   keepsConstants?: boolean;
 }
 
+type Layer = Partial<Record<"weight" | "bias" | "down" | "up", Tensor> & { packed: Packed }>;
+
+/** Building and looking up each weight's name anew would be much of the cost of recording a pass. */
+const knownLayers = new WeakMap<Network, Map<string, Layer>>();
+
+function layerNamed(network: Network, name: string): Layer {
+  if (!knownLayers.has(network)) knownLayers.set(network, new Map());
+  const known = knownLayers.get(network) as Map<string, Layer>;
+  const found = known.get(name);
+  if (found) return found;
+  const [weight, bias, down, up] = [`${name}.weight`, `${name}.bias`, ...adapterNames(name)].map(
+    (part) => network.weights[part],
+  );
+  const layer = { weight, bias, down, up, packed: network.packed[name] };
+  known.set(name, layer);
+  return layer;
+}
+
 export function layersOf(
   network: Network,
   pass: Pass,
   sequences: readonly Tokens[],
   options: LayerOptions = {},
 ): Layers {
-  const { config, weights, packed, constants } = network;
+  const { config, weights, constants } = network;
   const { random, keepsConstants } = options;
   const lengths = sequences.map(({ ids }) => ids.length);
-  const optional = (name: string): Value | undefined => weights[name] && pass.weight(weights[name]);
+  const optional = (weight?: Tensor): Value | undefined => weight && pass.weight(weight);
 
   function affine(x: Value, name: string, residual: Value | undefined, activates = false): Value {
-    const bias = optional(`${name}.bias`);
-    const [down, up] = adapterNames(name).map(optional);
-    const addend = down && up ? matmul(matmul(x, transpose(down)), transpose(up), residual) : residual;
-    if (packed[name]) return linear(x, packed[name], { bias, addend, gelu: activates });
-    const product = matmul(x, transpose(pass.weight(weights[`${name}.weight`])), bias);
+    const { weight, bias, down, up, packed } = layerNamed(network, name);
+    const low = down && matmul(x, transpose(pass.weight(down)));
+    const addend = low && up ? matmul(low, transpose(pass.weight(up)), residual) : residual;
+    if (packed) return linear(x, packed, { bias: optional(bias), addend, gelu: activates });
+    const product = matmul(x, transpose(pass.weight(weight as Tensor)), optional(bias));
     const y = addend ? add(product, addend) : product;
     return activates ? gelu(y) : y;
   }
@@ -79,7 +97,10 @@ export function layersOf(
         return add(dropOut(affine(x, name, undefined)), residual);
       return affine(x, name, residual, activates);
     },
-    norm: (x, name) => layerNorm(x, config.layer_norm_eps, optional(`${name}.weight`), optional(`${name}.bias`)),
+    norm(x, name) {
+      const { weight, bias } = layerNamed(network, name);
+      return layerNorm(x, config.layer_norm_eps, optional(weight), optional(bias));
+    },
     dropOut,
     attend: (queries, keys, values, attention) =>
       attend(queries, keys, values, {

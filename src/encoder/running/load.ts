@@ -4,8 +4,8 @@ import { InputError } from "../../base/errors.js";
 import { pack } from "../../tensor/ops/index.js";
 import { Pass } from "../../tensor/pass.js";
 import type { Backend } from "../../tensor/program.js";
-import { readRow, readTensor } from "../../tensor/safetensors.js";
-import { rowOf, sizeOf, type Weights, zeros } from "../../tensor/tensor.js";
+import { readRows, readTensor } from "../../tensor/safetensors.js";
+import { sizeOf, type Weights, zeros } from "../../tensor/tensor.js";
 import { architectureOf, tokenLimit } from "../architectures/index.js";
 import { adapterNames } from "../weights/adapters.js";
 import { type StoredEncoder, storedValue } from "../weights/stored.js";
@@ -28,13 +28,13 @@ function rowReader({ tensors }: StoredEncoder, weights: Weights, lazy: readonly 
   return (table, rows) => {
     const stored = tensors[table];
     const marks = filled.get(table);
-    for (const row of rows) {
-      if (row >= stored.dims[0])
-        throw new InputError(`${stored.file.path} has no row ${row} in ${table}. Use the files of one model.`);
-      if (!marks || marks[row]) continue;
-      readRow(stored, row, rowOf(weights[table], row));
-      marks[row] = 1;
-    }
+    const beyond = rows.find((row) => row >= stored.dims[0]);
+    if (beyond !== undefined)
+      throw new InputError(`${stored.file.path} has no row ${beyond} in ${table}. Use the files of one model.`);
+    if (!marks) return;
+    const missing = rows.filter((row) => !marks[row]);
+    readRows(stored, missing, weights[table]);
+    for (const row of missing) marks[row] = 1;
   };
 }
 

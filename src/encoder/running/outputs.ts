@@ -1,7 +1,9 @@
 // Which layers each kind of output reads, and how their rows become vectors.
+
 import { InputError } from "../../base/errors.js";
 import { concat, pool, startsOf, toUnit } from "../../tensor/ops/index.js";
 import type { Value } from "../../tensor/pass.js";
+import type { Tensor } from "../../tensor/tensor.js";
 import { CLASSIFIER, type Layers } from "../architectures/architecture.js";
 import { architectureOf } from "../architectures/index.js";
 import type { Output, RunOptions } from "../types.js";
@@ -34,14 +36,17 @@ export function outputOf(layers: Layers, { output, layer }: Reading): Value {
   return pooled(output === "summary" ? [states[Math.floor(extent.depth / 2)], last] : [last], lengths, output);
 }
 
+function split(lengths: readonly number[]): (results: Tensor[]) => Float32Array[] {
+  const starts = startsOf(lengths);
+  return ([{ data, dims }]) => lengths.map((_, at) => data.slice(starts[at] * dims[1], starts[at + 1] * dims[1]));
+}
+
 /** Runs the pass, and gives each sequence's part of its output. */
-export async function vectorsOf(
+export function vectorsOf(
   value: Value,
   lengths: readonly number[],
   output: Output,
   signal?: AbortSignal,
 ): Promise<Float32Array[]> {
-  const [{ data, dims }] = await value.pass.run([value], signal);
-  const starts = startsOf(output === "tokens" ? lengths : lengths.map(() => 1));
-  return lengths.map((_, at) => data.slice(starts[at] * dims[1], starts[at + 1] * dims[1]));
+  return value.pass.run([value], signal).then(split(output === "tokens" ? lengths : lengths.map(() => 1)));
 }

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { LRUCache } from "lru-cache";
 import type { Precision } from "../../tensor/program.js";
 import type { Encoder, EncoderInput } from "../types.js";
@@ -18,10 +18,7 @@ export interface CachedEncoder {
 /** Encodes each distinct input of a call once, and none that a recent call had, even one that is still running. */
 export function cached(encoder: Encoder): CachedEncoder {
   const recent = new LRUCache<string, Promise<Float32Array>>({ max: REMEMBERED });
-  const keyOf = ({ text, pair }: EncoderInput): string =>
-    createHash("sha256")
-      .update(JSON.stringify([text, pair]))
-      .digest("base64");
+  const keyOf = ({ text, pair }: EncoderInput): string => hash("sha256", JSON.stringify([text, pair]), "base64");
 
   return {
     precision: encoder.precision,

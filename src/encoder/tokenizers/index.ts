@@ -2,6 +2,7 @@ import { Tokenizer } from "@huggingface/tokenizers";
 import { parseJson, readTokenizerFiles } from "../hub/files.js";
 import type { EncoderInput, Tokens } from "../types.js";
 import { type UnigramDefinition, unigramOf } from "./unigram.js";
+import { type WordPieceDefinition, wordPieces } from "./word-piece.js";
 import { type Definition, splitsAtWords, wordByWord } from "./words.js";
 
 /** Text past the most characters for each token allowed is never read, so a huge post costs no more than a long one. */
@@ -17,18 +18,24 @@ interface Pipeline {
   idOf(token: string): number;
 }
 
+/** The library normalises, splits words and finds the added tokens. Where we have the model, its own is never asked. */
 function pipelineOf(definition: { model?: { type?: string } }, config: object): Pipeline {
-  if (definition.model?.type !== "Unigram") {
-    const tokenizer = new Tokenizer(definition, config);
-    return { tokenizer, idOf: (token) => tokenizer.token_to_id(token) ?? tokenizer.model?.unk_token_id ?? 0 };
+  function around(emptied: object, split: (texts: string[]) => string[], idOf: Pipeline["idOf"]): Pipeline {
+    const tokenizer = new Tokenizer({ ...definition, model: { ...definition.model, ...emptied } }, config);
+    const added = new Map([...tokenizer.get_added_tokens_decoder()].map(([id, { content }]) => [content, id]));
+    return { tokenizer: Object.assign(tokenizer, { model: split }), idOf: (token) => added.get(token) ?? idOf(token) };
   }
-  const model = definition.model as UnigramDefinition;
-  const { ids, split } = unigramOf(model);
-  // The library normalises and finds the added tokens. Its own model gets no vocabulary, and is never asked.
-  const tokenizer = new Tokenizer({ ...definition, model: { ...model, unk_id: 0, vocab: [["", 0]] } }, config);
-  for (const [id, { content }] of tokenizer.get_added_tokens_decoder()) ids.set(content, id);
-  Object.assign(tokenizer, { model: split });
-  return { tokenizer, idOf: (token) => ids.get(token) ?? model.unk_id };
+  if (definition.model?.type === "Unigram") {
+    const model = definition.model as UnigramDefinition;
+    const { ids, split } = unigramOf(model);
+    return around({ unk_id: 0, vocab: [["", 0]] }, split, (token) => ids.get(token) ?? model.unk_id);
+  }
+  if (definition.model?.type === "WordPiece") {
+    const model = definition.model as WordPieceDefinition;
+    return around({ vocab: {} }, wordPieces(model), (token) => model.vocab[token] ?? model.vocab[model.unk_token]);
+  }
+  const tokenizer = new Tokenizer(definition, config);
+  return { tokenizer, idOf: (token) => tokenizer.token_to_id(token) ?? tokenizer.model?.unk_token_id ?? 0 };
 }
 
 /** The special tokens around one text or two, with the places of the texts among them. */

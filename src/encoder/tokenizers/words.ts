@@ -14,8 +14,8 @@ export interface Definition {
 /** Before a single space between two plain characters, which no normaliser below removes or joins to it. */
 const WORD_BREAK = /(?<=[!-~])(?= [!-~])/;
 const MOST_WORDS = 50_000;
-/** Longer ones, such as links, seldom come again. A longer slice would also keep its whole post in memory. */
-const LONGEST_REMEMBERED = 12;
+/** Longer ones, such as links, seldom come again. */
+const LONGEST_REMEMBERED = 32;
 
 /** Whether a text's tokens are those of its words, one after another. */
 export function splitsAtWords({ normalizer, pre_tokenizer: splitter, added_tokens: added = [] }: Definition): boolean {
@@ -35,7 +35,8 @@ export function wordByWord(idsOf: (text: string) => number[]): (text: string) =>
       if (!own) {
         own = idsOf(word);
         if (known.size === MOST_WORDS) known.clear();
-        if (word.length <= LONGEST_REMEMBERED) known.set(word, own);
+        // A slice would keep its whole post in memory.
+        if (word.length <= LONGEST_REMEMBERED) known.set(structuredClone(word), own);
       }
       for (const id of own) ids.push(id);
     }

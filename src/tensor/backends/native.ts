@@ -1,21 +1,11 @@
 // Runs a whole program in one call of the addon, off the event loop.
 import { BackendError } from "../../base/errors.js";
-import { type Addon, type Handle, loadAddon } from "../../device/addon.js";
-import {
-  type Backend,
-  KERNELS,
-  type Memory,
-  numbersOf,
-  type Precision,
-  type Program,
-  type View,
-  viewsOf,
-} from "../program.js";
+import { type Addon, type Handle, loadAddon, type Outcome } from "../../device/addon.js";
+import { type Backend, KERNELS, numbersOf, type Precision, type Program, type View, viewsOf } from "../program.js";
 
 const KERNEL_NAMES = Object.keys(KERNELS);
 /** A view's first word: none, the scratch memory, or the first of the arrays. */
 const [ABSENT, SCRATCH, ARRAYS] = [0, 1, 2];
-const AXES = 4;
 /** Slots start on a line of the cache. */
 const LINE = 16;
 const BLOCK = 2 ** 24;
@@ -44,6 +34,11 @@ function joinPool(addon: Addon, threads: number): { handle: Handle; leave(): voi
   return { handle: pool.handle, leave };
 }
 
+/** No step takes more words. */
+const STEP_WORDS = 3 + 7 + 10 * (3 + 2 * 4);
+/** The addon copies the words before it returns, so all programs are written here. */
+let words = new Float64Array();
+
 /** As `decode` in native/program.cpp reads it. Gives the size of the scratch memory too. */
 function encode(
   { steps, slotSizes, slots }: Program,
@@ -51,31 +46,36 @@ function encode(
 ): [Float64Array, ArrayBufferView[], number] {
   const slotStarts = [0];
   for (const size of slotSizes) slotStarts.push(slotStarts[slotStarts.length - 1] + Math.ceil(size / LINE) * LINE);
-  const places = new Map<Memory, number>();
+  if (words.length < steps.length * STEP_WORDS) words = new Float64Array(steps.length * STEP_WORDS);
   const arrays: ArrayBufferView[] = [];
-  const words: number[] = [];
+  let end = 0;
 
-  function placeOf(memory: Memory): number {
-    memory.data ??= allocate(memory.size);
-    const place = places.get(memory) ?? ARRAYS + arrays.push(memory.data) - 1;
-    places.set(memory, place);
-    return place;
-  }
   function add(view: View | undefined): void {
-    if (!view) return void words.push(ABSENT);
+    if (!view) {
+      words[end++] = ABSENT;
+      return;
+    }
     const { memory, offset, dims, strides } = view;
-    if (memory.life === "scratch") words.push(SCRATCH, slotStarts[slots.get(memory) as number] + offset);
-    else words.push(placeOf(memory), offset);
-    for (let axis = dims.length - AXES; axis < dims.length; axis++)
-      words.push(axis < 0 ? 1 : dims[axis], axis < 0 ? 0 : strides[axis]);
+    const isScratch = memory.life === "scratch";
+    if (!isScratch) memory.data ??= allocate(memory.size);
+    words[end++] = isScratch ? SCRATCH : ARRAYS + arrays.push(memory.data as Float32Array) - 1;
+    words[end++] = offset + (isScratch ? slotStarts[slots.get(memory) as number] : 0);
+    words[end++] = dims.length;
+    for (let axis = 0; axis < dims.length; axis++) {
+      words[end++] = dims[axis];
+      words[end++] = strides[axis];
+    }
   }
   for (const step of steps) {
-    const views = [...viewsOf(step, "writes"), ...viewsOf(step, "reads")];
-    const numbers = numbersOf(step);
-    words.push(KERNEL_NAMES.indexOf(step.kernel), views.length, numbers.length, ...numbers);
-    views.forEach(add);
+    const { writes, reads, numbers } = KERNELS[step.kernel];
+    words[end++] = KERNEL_NAMES.indexOf(step.kernel);
+    words[end++] = writes.length + reads.length;
+    words[end++] = numbers.length;
+    for (const number of numbersOf(step)) words[end++] = number;
+    viewsOf(step, "writes").forEach(add);
+    viewsOf(step, "reads").forEach(add);
   }
-  return [new Float64Array(words), arrays, slotStarts[slotSizes.length]];
+  return [words.subarray(0, end), arrays, slotStarts[slotSizes.length]];
 }
 
 /** The one that `STANCEGRAPH_ISA` names, or else the fastest. */
@@ -99,6 +99,17 @@ function keptAllocator(addon: Addon): (size: number) => Float32Array {
   };
 }
 
+async function untilDone(start: (control: Int32Array) => Outcome, signal?: AbortSignal): Promise<void> {
+  signal?.throwIfAborted();
+  const control = new Int32Array(new SharedArrayBuffer(8));
+  const stop = (): unknown => Atomics.store(control, 0, 1);
+  signal?.addEventListener("abort", stop);
+  const failure = await start(control);
+  signal?.removeEventListener("abort", stop);
+  signal?.throwIfAborted();
+  if (failure) throw new BackendError(`The native back end failed: ${failure}.`);
+}
+
 export function openNativeBackend({ precision, threads, instructionSet }: NativeOptions): Backend {
   const addon = loadAddon();
   const set = addon.tensorInstructionSets.indexOf(instructionSet ?? defaultInstructionSet());
@@ -113,16 +124,11 @@ export function openNativeBackend({ precision, threads, instructionSet }: Native
     // One more for each thread waits, so that none is idle while the event loop is busy.
     programsAtOnce: 2 * threads,
     packedSize: (outputs, inputs) => addon.packedSize(runner, outputs, inputs),
-    async run(program, signal) {
-      signal?.throwIfAborted();
-      if (!allocate) throw new BackendError("The native back end is closed.");
-      const control = new Int32Array(new SharedArrayBuffer(8));
-      const stop = (): unknown => Atomics.store(control, 0, 1);
-      signal?.addEventListener("abort", stop);
-      const failure = await addon.runProgram(pool.handle, control, runner, ...encode(program, allocate));
-      signal?.removeEventListener("abort", stop);
-      signal?.throwIfAborted();
-      if (failure) throw new BackendError(`The native back end failed: ${failure}.`);
+    run(program, signal) {
+      if (!allocate) return Promise.reject(new BackendError("The native back end is closed."));
+      // Only the words wait for the threads. The steps would outlive the young generation, which makes collecting dear.
+      const encoded = encode(program, allocate);
+      return untilDone((control) => addon.runProgram(pool.handle, control, runner, ...encoded), signal);
     },
     fetch: async () => {},
     async close() {

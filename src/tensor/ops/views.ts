@@ -32,7 +32,7 @@ export function compact(x: Value): Value {
 
 /** The same numbers, with no gradient. */
 export function detach(x: Value): Value {
-  return { ...x, learns: false };
+  return x.learns ? { ...x, learns: false } : x;
 }
 
 /** A copy that outlives its pass. `Pass.valueOf` brings it into another. */
@@ -44,6 +44,7 @@ export function keep(x: Value): Pick<View, "memory" | "dims"> {
 
 /** One axis may be −1, for whatever is left. */
 export function reshape(x: Value, given: readonly number[]): Value {
+  if (sameDims(x.dims, given)) return compact(x);
   const dims = given.map((dim) => (dim < 0 ? -sizeOf(x.dims) / sizeOf(given) : dim));
   checkShapes(sizeOf(dims) === sizeOf(x.dims) && dims.every(Number.isInteger), "reshape", x, { dims: given });
   const source = compact(x);
@@ -78,6 +79,7 @@ export function slice(x: Value, start: number, end = widthOf(x)): Value {
 
 /** Joins along the last axis. */
 export function concat(...parts: Value[]): Value {
+  if (parts.length === 1) return parts[0];
   const [{ pass, dims }] = parts;
   const fit = parts.every((part) => sameDims(part.dims.slice(0, -1), dims.slice(0, -1)));
   checkShapes(fit, "concat", ...parts);
