@@ -1,8 +1,9 @@
 import { Tokenizer } from "@huggingface/tokenizers";
 import { parseJson, readTokenizerFiles } from "../hub/files.js";
 import type { EncoderInput, Tokens } from "../types.js";
-import { type UnigramDefinition, unigramOf } from "./unigram.js";
-import { type WordPieceDefinition, wordPieces } from "./word-piece.js";
+import { NONE, type PieceModel } from "./trie.js";
+import { type UnigramDefinition, unigramModel } from "./unigram.js";
+import { type WordPieceDefinition, wordPieceModel } from "./word-piece.js";
 import { type Definition, splitsAtWords, wordByWord } from "./words.js";
 
 /** Text past the most characters for each token allowed is never read, so a huge post costs no more than a long one. */
@@ -15,27 +16,38 @@ export type Tokenize = (input: EncoderInput) => Tokens;
 
 interface Pipeline {
   tokenizer: Tokenizer;
-  idOf(token: string): number;
+  /** Our own models give ids already. */
+  idOf(token: string | number): number;
 }
 
-/** The library normalises, splits words and finds the added tokens. Where we have the model, its own is never asked. */
+/**
+ * The library normalises, splits words and finds the added tokens. Its model gets no vocabulary and is never asked: for
+ * DeBERTa it takes most of a second to start, and ten times as long as ours for each post.
+ */
+function aroundModel({ trie, unknownId, split }: PieceModel, emptied: object, config: object): Pipeline {
+  const tokenizer = new Tokenizer(emptied, config);
+  const added = new Map([...tokenizer.get_added_tokens_decoder()].map(([id, { content }]) => [content, id]));
+  function model(words: string[]): number[] {
+    const ids: number[] = [];
+    for (const word of words) split(word, ids);
+    return ids;
+  }
+  function idOf(token: string | number): number {
+    const id = typeof token === "number" ? token : (added.get(token) ?? trie.pieceAt(trie.walk(token)));
+    return id === NONE ? unknownId : id;
+  }
+  return { tokenizer: Object.assign(tokenizer, { model }), idOf };
+}
+
 function pipelineOf(definition: { model?: { type?: string } }, config: object): Pipeline {
-  function around(emptied: object, split: (texts: string[]) => string[], idOf: Pipeline["idOf"]): Pipeline {
-    const tokenizer = new Tokenizer({ ...definition, model: { ...definition.model, ...emptied } }, config);
-    const added = new Map([...tokenizer.get_added_tokens_decoder()].map(([id, { content }]) => [content, id]));
-    return { tokenizer: Object.assign(tokenizer, { model: split }), idOf: (token) => added.get(token) ?? idOf(token) };
-  }
-  if (definition.model?.type === "Unigram") {
-    const model = definition.model as UnigramDefinition;
-    const { ids, split } = unigramOf(model);
-    return around({ unk_id: 0, vocab: [["", 0]] }, split, (token) => ids.get(token) ?? model.unk_id);
-  }
-  if (definition.model?.type === "WordPiece") {
-    const model = definition.model as WordPieceDefinition;
-    return around({ vocab: {} }, wordPieces(model), (token) => model.vocab[token] ?? model.vocab[model.unk_token]);
-  }
+  const { model } = definition;
+  const emptied = (empty: object): object => ({ ...definition, model: { ...model, ...empty } });
+  if (model?.type === "Unigram")
+    return aroundModel(unigramModel(model as UnigramDefinition), emptied({ unk_id: 0, vocab: [["", 0]] }), config);
+  if (model?.type === "WordPiece")
+    return aroundModel(wordPieceModel(model as WordPieceDefinition), emptied({ vocab: {} }), config);
   const tokenizer = new Tokenizer(definition, config);
-  return { tokenizer, idOf: (token) => tokenizer.token_to_id(token) ?? tokenizer.model?.unk_token_id ?? 0 };
+  return { tokenizer, idOf: (token) => tokenizer.token_to_id(token as string) ?? tokenizer.model?.unk_token_id ?? 0 };
 }
 
 /** The special tokens around one text or two, with the places of the texts among them. */

@@ -1,4 +1,5 @@
-// BERT's WordPiece model. The pieces are the library's, found several times as fast.
+// BERT's WordPiece model: the longest piece from the left, again and again. A word that gets stuck is one unknown piece.
+import { NONE, type PieceModel, ROOT, Trie } from "./trie.js";
 
 export interface WordPieceDefinition {
   type: "WordPiece";
@@ -8,28 +9,33 @@ export interface WordPieceDefinition {
   vocab: Record<string, number>;
 }
 
-/** Gives each word's longest pieces from the left, or one unknown piece if any part of it has none. */
-export function wordPieces(model: WordPieceDefinition): (words: string[]) => string[] {
-  const { unk_token: unknown, continuing_subword_prefix: prefix, max_input_chars_per_word: most = 100 } = model;
-  const first = new Map<string, string>();
-  const later = new Map<string, string>();
-  for (const piece in model.vocab) {
-    first.set(piece, piece);
-    if (piece.startsWith(prefix)) later.set(piece.slice(prefix.length), piece);
+export function wordPieceModel(definition: WordPieceDefinition): PieceModel {
+  const { vocab, continuing_subword_prefix: prefix, max_input_chars_per_word: most = 100 } = definition;
+  const pieces: string[] = [];
+  for (const piece in vocab) pieces[vocab[piece]] = piece;
+  const trie = Trie.of(pieces);
+  const unknownId = vocab[definition.unk_token];
+  const continuing = trie.walk(prefix);
+
+  function addsPieces(word: string, ids: number[]): boolean {
+    for (let start = 0; start < word.length; ) {
+      let longest = NONE;
+      for (let at = start, node = start === 0 ? ROOT : continuing; at < word.length && node !== NONE; at++) {
+        node = trie.next(node, word.charCodeAt(at));
+        if (trie.pieceAt(node) === NONE) continue;
+        longest = trie.pieceAt(node);
+        start = at + 1;
+      }
+      if (longest === NONE) return false;
+      ids.push(longest);
+    }
+    return true;
   }
 
-  function piecesOf(word: string): string[] {
-    if (word.length > most && [...word].length > most) return [unknown];
-    const pieces: string[] = [];
-    for (let start = 0, end = word.length; start < word.length; ) {
-      const piece = (start === 0 ? first : later).get(word.slice(start, end));
-      if (piece === undefined && --end === start) return [unknown];
-      if (piece === undefined) continue;
-      pieces.push(piece);
-      start = end;
-      end = word.length;
-    }
-    return pieces;
+  function split(word: string, ids: number[]): void {
+    const before = ids.length;
+    const isTooLong = word.length > most && [...word].length > most;
+    if (isTooLong || !addsPieces(word, ids)) ids.splice(before, Infinity, unknownId);
   }
-  return (words) => words.flatMap(piecesOf);
+  return { trie, unknownId, split };
 }
