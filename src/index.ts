@@ -79,7 +79,7 @@ export const prepare = taking(posts.prepare, {
 });
 export const search = taking(searching.search, {
   ...READ_OPTIONS,
-  ...optionNames("method", "top", "candidates", "encoder", "layer", "precision", "threads", "onProgress"),
+  ...optionNames("method", "top", "candidates", "encoder", "layer", "device", "precision", "threads", "onProgress"),
 });
 
 export const report = taking(reports.report, {

@@ -29,17 +29,16 @@ fn fetched(tile: Tile, block: u32, line: u32) -> Block {
 
 @compute @workgroup_size(THREADS)
 fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
-  const_assert LINES <= THREADS;
   let tile = tileOf(args.first + id.x);
   let row = thread / ACROSS;
   let column = thread % ACROSS;
   var sums: array<array<f32, 4u * QUADS_EACH>, ROWS_EACH>;
 
   for (var block = 0u; block < pieces(args.depth, BLOCK); block++) {
-    if (thread < LINES) {
-      let own = fetched(tile, block, thread);
-      for (var i = 0u; i < CELLS; i++) { cells[i * LINES + thread] = own.cells[i]; }
-      lineScales[thread] = own.scale;
+    for (var line = thread; line < LINES; line += THREADS) {
+      let own = fetched(tile, block, line);
+      for (var i = 0u; i < CELLS; i++) { cells[i * LINES + line] = own.cells[i]; }
+      lineScales[line] = own.scale;
     }
     workgroupBarrier();
     var left: array<Block, ROWS_EACH>;

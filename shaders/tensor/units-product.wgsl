@@ -98,12 +98,17 @@ fn main(
     loaded = load(tile, 0u, thread);
   }
 
-  for (var i = 0u; i < FRAGMENTS_DOWN; i++) {
-    for (var j = 0u; j < FRAGMENTS_ACROSS; j++) {
-      if (multiplies) { subgroupMatrixStore<row_major>(&results, subgroup * M * N, sums[i][j], N); }
-      workgroupBarrier();
-      finishFragments(tile, i, j, thread);
-      workgroupBarrier();
+  // Only the inner loops need unrolling to keep the sums in registers, so the long finish is compiled once.
+  for (var fragment = 0u; fragment < FRAGMENTS_DOWN * FRAGMENTS_ACROSS; fragment++) {
+    for (var i = 0u; i < FRAGMENTS_DOWN; i++) {
+      for (var j = 0u; j < FRAGMENTS_ACROSS; j++) {
+        if (multiplies && fragment == i * FRAGMENTS_ACROSS + j) {
+          subgroupMatrixStore<row_major>(&results, subgroup * M * N, sums[i][j], N);
+        }
+      }
     }
+    workgroupBarrier();
+    finishFragments(tile, fragment / FRAGMENTS_ACROSS, fragment % FRAGMENTS_ACROSS, thread);
+    workgroupBarrier();
   }
 }

@@ -8,6 +8,9 @@ export class BackendError extends Error {
   override name = "BackendError";
 }
 
+/** A GPU failed. The same work may still be done on the CPU. */
+export class GpuError extends BackendError {}
+
 /** The disk, the network or another process stood in the way. The same call may work later. */
 export class ResourceError extends Error {
   override name = "ResourceError";

@@ -4,6 +4,7 @@ import type { BenchOptions, BenchResult } from "../bench/run.js";
 import { LINK_MODELS } from "../engine/link-models.js";
 import { SPREADS } from "../engine/random-graph.js";
 import { BACKENDS, METHODS } from "../engine/types.js";
+import { runEncoderBench } from "./bench-encoder.js";
 import { positiveInteger, threadsOption } from "./engine-options.js";
 import { note } from "./progress.js";
 import { formatTable } from "./table.js";
@@ -13,10 +14,13 @@ interface Options extends Omit<BenchOptions, "onResult" | "onSkip"> {
   json?: boolean;
   out?: string;
   chart?: string;
+  encoder?: string;
 }
 
 /** Numbers in a graph's posts. This many take 2 GB under TransD. */
 const MOST_NUMBERS = 2 ** 28;
+
+const OF_ACS = ["sizes", "models", "backends", "backend", "methods", "dim", "known", "spread", "limit", "chart"];
 
 function namesFrom(choices: readonly string[]): (text: string) => string[] {
   return (text) => {
@@ -36,7 +40,7 @@ export function addBenchCommand(program: Command): void {
   const backends = namesFrom(["auto", ...BACKENDS]);
   program
     .command("bench")
-    .description("time ACS on this machine, and check it against float64")
+    .description("time ACS on this machine and check it against float64, or time an encoder")
     .option("--sizes <list>", "numbers of unknown posts", sizes, [256, 4096])
     .option("--models <list>", "link models", namesFrom(LINK_MODELS), [...LINK_MODELS])
     .option("--backends <list>", "back ends, or auto (default: all that run here)", backends)
@@ -46,6 +50,11 @@ export function addBenchCommand(program: Command): void {
     .option("--known <n>", "known posts", positiveInteger, 64)
     .addOption(new Option("--spread <name>", "how the embeddings lie").choices(SPREADS).default("normal"))
     .option("--limit <seconds>", "leave out what takes longer than this a call", positiveInteger, 3)
+    .addOption(
+      new Option("--encoder <name|dir>", "time this encoder on each device and path, in place of ACS").conflicts(
+        OF_ACS,
+      ),
+    )
     .addOption(threadsOption())
     .option("--json", "print JSON instead of the table")
     .option("--out <file.json>", "also write the JSON to a file")
@@ -60,19 +69,20 @@ function cellsOf({ model, posts, backend, method, ms, margin, pairsPerSecond, er
   return [model, posts.toLocaleString("en-US"), backend, method, ...timing, error.toExponential(1)];
 }
 
-async function run({ backend, json, out, chart, ...options }: Options): Promise<void> {
+async function run({ backend, json, out, chart, encoder, ...options }: Options): Promise<void> {
   if (out && !/\.json$/i.test(out)) throw new InputError(`${out}: --out writes JSON, so end the name in .json.`);
   if (chart && !/\.svg$/i.test(chart)) throw new InputError(`${chart}: --chart writes SVG, so end the name in .svg.`);
   const tucker = options.models.includes("tucker") ? options.dim ** 3 : 0;
   if (Math.max(tucker, Math.max(options.known, ...options.sizes) * options.dim) > MOST_NUMBERS) {
     throw new InputError(`A graph would hold over ${MOST_NUMBERS} numbers. Lower --sizes, --known or --dim.`);
   }
+  const { checkWritable } = await import("../base/writable.js");
+  for (const file of [out, chart]) if (file) await checkWritable(file);
+  if (encoder !== undefined) return runEncoderBench(encoder, { threads: options.threads, json, out });
+
   const { bench } = await import("../bench/run.js");
   const { diagnose } = await import("../engine/index.js");
   const { writeAtomically } = await import("../base/atomic.js");
-
-  const { checkWritable } = await import("../base/writable.js");
-  for (const file of [out, chart]) if (file) await checkWritable(file);
   const backends = options.backends ?? backend;
   const { native, webgpu } = await diagnose();
   const results: BenchResult[] = [];

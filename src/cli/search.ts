@@ -6,7 +6,7 @@ import { CANDIDATES_PER_RESULT, DEFAULT_METHOD, DEFAULT_TOP, METHODS } from "../
 import { positiveInteger, threadsOption } from "./engine-options.js";
 import { addInputOptions, destination, outOption } from "./input-options.js";
 import { note } from "./progress.js";
-import { precisionOption, repeatable, withReporting } from "./tasks.js";
+import { deviceOption, precisionOption, repeatable, withReporting } from "./tasks.js";
 
 interface Options extends Omit<SearchOptions, "claims"> {
   claims?: string;
@@ -36,6 +36,7 @@ export function addSearchCommand(program: Command): void {
     )
     .option("--encoder <name|dir>", "BERTScore's encoder, such as one adapted to the posts' domain")
     .option("--layer <n>", "the encoder's layer to compare (default: the last)", positiveInteger)
+    .addOption(deviceOption())
     .addOption(precisionOption())
     .addOption(threadsOption());
   addInputOptions(command).action(run);

@@ -9,7 +9,9 @@ export function deviceOption(): Option {
 }
 
 export function precisionOption(): Option {
-  return new Option("--precision <name>", "of encoders on the CPU").choices(PRECISIONS).default("int8");
+  return new Option("--precision <name>", "of encoders (default: int8 on the CPU, the fastest on a GPU)").choices(
+    PRECISIONS,
+  );
 }
 
 /** Adds the options that say where a model runs, and what it reads beside the posts. */

@@ -43,8 +43,21 @@ export interface Encoded {
 }
 
 export interface Encoder {
+  /** It may change once, if the encoder moves to a GPU, and once more if that fails. */
   readonly precision: Precision;
   /** Results come in the inputs' order. `onDone` is told how many are ready. */
   encode(inputs: readonly EncoderInput[], onDone?: (count: number) => void, signal?: AbortSignal): Promise<Encoded[]>;
   close(): Promise<void>;
+}
+
+/** The encoder with some of its functions replaced. A copy by spreading would stop following its precision. */
+export function encoderLike(encoder: Encoder, changes: Partial<Omit<Encoder, "precision">>): Encoder {
+  const { encode = encoder.encode, close = encoder.close } = changes;
+  return {
+    get precision() {
+      return encoder.precision;
+    },
+    encode,
+    close,
+  };
 }

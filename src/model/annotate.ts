@@ -4,6 +4,7 @@ import type { OnProgress } from "../base/progress.js";
 import { encoderDigest } from "../encoder/hub/digest.js";
 import { type EmotionReader, locateEmotions, openEmotions } from "../systems/emotion.js";
 import type { Runtime, Scorer } from "../systems/system.js";
+import { promisedPrecision } from "../tensor/backends/index.js";
 
 export interface AnnotationOptions {
   /** Adds each post's emotion: by inference where `true`, or by the classifier of this name or folder. */
@@ -13,6 +14,8 @@ export interface AnnotationOptions {
 export interface NamedScorer extends Scorer {
   /** What its rows call the model. It ends in the model's hash. */
   name: string;
+  /** What all its rows are in, on whichever device. */
+  promisedPrecision: string;
 }
 
 export interface Annotator {
@@ -59,6 +62,11 @@ export function annotator(scorer: Scorer, nameOf: () => string, runtime: Runtime
       return {
         ...scorer,
         name,
+        promisedPrecision: promisedPrecision(runtime),
+        get precision() {
+          return scorer.precision;
+        },
+        expect: async (rows) => runtime.placement?.expectRows(rows),
         async score(queries, evidence) {
           const emotions = emotion ? await (await readerOf(emotion)).read(queries.map(({ text }) => text)) : undefined;
           const verdicts = await score(queries, evidence);

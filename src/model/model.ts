@@ -42,7 +42,7 @@ export interface Model {
   readonly task: Task;
   /** The claims that it has labelled posts for. */
   readonly claims: readonly string[];
-  /** What its encoders run in. */
+  /** What its encoders run in now. Under `auto`, a large job may move them to a GPU. */
   readonly precision: Precision;
   /** Whether a post's row depends on the other posts of the call. */
   readonly needsWholeInput: boolean;
@@ -95,7 +95,9 @@ function toModel(scorer: Scorer, { name, digest, files }: Origin, runtime: Runti
     get claims() {
       return scorer.claims ?? [];
     },
-    precision: scorer.precision,
+    get precision() {
+      return scorer.precision;
+    },
     needsWholeInput: scorer.needsWholeInput ?? false,
     predict: async (posts, options) =>
       collect(predictRows(scorerFor(options), posts, withDefaults("predict", options))),

@@ -97,8 +97,9 @@ export async function* predictRows(
   async function* pairs(): AsyncGenerator<ClaimedPost> {
     for await (const ofPost of posts) yield* ofPost;
   }
-  const task = `Labelling in ${scorer.precision}`;
-  const onDone = (done: number): void => onProgress?.({ task, unit: "rows", done, total });
+  await scorer.expect?.(total ?? (Array.isArray(source) ? source.length : 0));
+  const onDone = (done: number): void =>
+    onProgress?.({ task: `Labelling in ${scorer.precision}`, unit: "rows", done, total });
   yield* streamPredictions(scorer, pairs(), { evidence, journal, onDone });
 }
 
@@ -115,12 +116,12 @@ export async function predictToFile(
   await checkOutput(out, inputs);
   const write = (journal?: Journal): Promise<number> => writeRows(out, predictRows(scorer, source, options, journal));
   if (out === "-" || scorer.needsWholeInput) return write();
-  const { name, parsesDigest, precision } = scorer;
+  const { name, parsesDigest, promisedPrecision } = scorer;
   const run = [
     packageFacts().version,
     name,
     parsesDigest,
-    precision,
+    promisedPrecision,
     options.evidence ?? 0,
     await emotionDigest(options),
   ];

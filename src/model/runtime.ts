@@ -3,15 +3,18 @@ import { checkOptions, checkWhole } from "../base/arguments.js";
 import { checkName } from "../engine/check.js";
 import { DEVICES, PRECISIONS } from "../systems/names.js";
 import type { RunOptions, Runtime } from "../systems/system.js";
+import { Placement } from "../tensor/backends/index.js";
 
-/** Settles the device once, so that a run keeps one precision from start to end. */
-export async function resolveRuntime(options: RunOptions): Promise<Runtime> {
+/** All the encoders of a run share one placement, so they change their device together. */
+export async function resolveRuntime(
+  options: RunOptions & Pick<Runtime, "placement">,
+): Promise<Runtime & { placement: Placement }> {
   checkOptions(options);
   const {
     backend,
     threads = availableParallelism(),
     device = "auto",
-    precision = "int8",
+    precision,
     parses,
     encodings,
     onProgress,
@@ -19,7 +22,7 @@ export async function resolveRuntime(options: RunOptions): Promise<Runtime> {
   } = options;
   checkWhole("threads", threads);
   checkName("device", device, DEVICES);
-  checkName("precision", precision, PRECISIONS);
-  const settled = device === "auto" ? "cpu" : device;
-  return { backend, threads, device: settled, precision, parses, encodings, onProgress, onWarning };
+  if (precision !== undefined) checkName("precision", precision, PRECISIONS);
+  const runtime = { backend, threads, device, precision, parses, encodings, onProgress, onWarning };
+  return { ...runtime, placement: await Placement.of({ ...runtime, placement: options.placement }) };
 }

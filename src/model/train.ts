@@ -84,7 +84,8 @@ export async function trainWith(settings: Settings, source: PostSource, options:
         folder,
         checkpoints: options.checkpoints ?? work,
       });
-      const training = { posts: data.train.length, devPosts: data.dev.length, device: runtime.device, ...report };
+      const { device } = runtime.placement;
+      const training = { posts: data.train.length, devPosts: data.dev.length, device, ...report };
       await writeModelInfo(folder, { settings, training });
     };
     await writeModelFolder(out, fill, inputs);

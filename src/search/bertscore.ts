@@ -1,17 +1,26 @@
 import { groupBy, piecesByWeight } from "../base/lists.js";
-import { DEFAULT_ENCODER, type Encoded, type OnProgress, openEncoder, type Precision } from "../encoder/index.js";
+import {
+  DEFAULT_ENCODER,
+  type Encoded,
+  type EncoderOptions,
+  type OnProgress,
+  openEncoder,
+  type Precision,
+} from "../encoder/index.js";
 
 /** Token vectors are large, so only about this many are held at once. */
 const TOKENS_AT_ONCE = 16_384;
 const CHARACTERS_PER_TOKEN = 4;
 const MAX_TOKENS = 512;
 
-export interface BertScoreOptions {
+export interface BertScoreOptions extends Pick<EncoderOptions, "onWarning"> {
   /** A name on the hub, or a folder. */
   encoder?: string;
   /** The layer whose vectors are compared, from 1. Default: the last. */
   layer?: number;
-  /** Default `int8`. */
+  /** Default `auto`. */
+  device?: EncoderOptions["device"];
+  /** Default: `int8` on the CPU, and the fastest path's on a GPU. */
   precision?: Precision;
   threads?: number;
   onProgress?: OnProgress;
@@ -44,12 +53,14 @@ export interface BertScorer {
 export async function openBertScorer({
   encoder: name = DEFAULT_ENCODER,
   layer,
+  device = "auto",
   precision,
   threads,
   onProgress,
+  onWarning,
 }: BertScoreOptions = {}): Promise<BertScorer> {
   const reading = { output: "tokens", maxTokens: MAX_TOKENS, precision, layer } as const;
-  const encoder = await openEncoder(name, { ...reading, threads, onProgress });
+  const encoder = await openEncoder(name, { ...reading, device, threads, onProgress, onWarning });
   /** Copies of a text are encoded once. */
   async function encode(texts: readonly string[]): Promise<Tokens[]> {
     const copies = groupBy(texts.keys(), (at) => texts[at].trim());

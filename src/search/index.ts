@@ -9,7 +9,7 @@ import { claimsOf } from "../posts/claims.js";
 import { collect, type Files, streamPosts } from "../posts/read.js";
 import { withClaim } from "../posts/rows.js";
 import type { Claim, Post, ReadOptions } from "../posts/types.js";
-import { PRECISIONS } from "../systems/names.js";
+import { DEVICES, PRECISIONS } from "../systems/names.js";
 import type { BertScoreOptions, BertScorer } from "./bertscore.js";
 import type { FoundPosts } from "./found-posts.js";
 import {
@@ -137,6 +137,7 @@ function settingsOf(options: SearchOptions): { method: Method; top: number; cand
   const { candidates = Math.max(FEWEST_CANDIDATES, CANDIDATES_PER_RESULT * top) } = options;
   if (!options.claims?.length)
     throw new InputError("There is no claim to search for. Give --claims FILE or --claim TEXT.");
+  checkName("device", options.device ?? "auto", DEVICES);
   checkName("precision", options.precision ?? "int8", PRECISIONS);
   if (!METHODS.includes(method)) throw new InputError(`The method ${quoted(method)} is not ${METHODS.join(", ")}.`);
   for (const name of ["top", "candidates", "layer", "threads"] as const) checkWhole(name, options[name]);
@@ -146,7 +147,8 @@ function settingsOf(options: SearchOptions): { method: Method; top: number; cand
       "BM25 uses no encoder. Give --method bertscore or merged, or leave out --encoder and --layer.",
     );
   }
-  if (method === "bm25") warnUnused(options, ["candidates", "threads"], "--method bm25 runs no BERTScore");
+  if (method === "bm25")
+    warnUnused(options, ["candidates", "threads", "device", "precision"], "--method bm25 runs no BERTScore");
   return { method, top, candidates };
 }
 

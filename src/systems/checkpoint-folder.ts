@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { hashOf } from "../base/hash.js";
 import { packageFacts } from "../base/package-path.js";
 import { encoderDigest } from "../encoder/hub/digest.js";
-import { precisionOf } from "../tensor/backends/index.js";
+import { promisedPrecision } from "../tensor/backends/index.js";
 import type { TrainingJob } from "./system.js";
 
 /** Of the files in a checkpoint's folder. It is raised when they change. */
@@ -14,6 +14,12 @@ export async function checkpointFolder(
   base: string,
   recipe: unknown,
 ): Promise<string> {
-  const setting = [packageFacts().version, LAYOUT, runtime.device, precisionOf(runtime), await encoderDigest(base)];
+  const setting = [
+    packageFacts().version,
+    LAYOUT,
+    runtime.device,
+    promisedPrecision(runtime),
+    await encoderDigest(base),
+  ];
   return join(checkpoints, hashOf([setting, recipe]));
 }

@@ -6,15 +6,15 @@ import type { EngineOptions } from "../engine/types.js";
 import type { Task } from "../evaluation/tasks.js";
 import type { Files } from "../posts/read.js";
 import type { Stance } from "../posts/types.js";
-import type { Device } from "../tensor/backends/index.js";
+import type { Device, Placement } from "../tensor/backends/index.js";
 import type { Precision } from "../tensor/program.js";
 import type { Settings } from "./settings.js";
 
 /** Where and how a system runs. None of it is stored in a model. */
 export interface RunOptions extends EngineOptions {
-  /** Where encoders run. Default `auto`, which is the CPU. */
+  /** Where encoders run. Default `auto`: the CPU, and for a large job a GPU that is right and faster. */
   device?: Device | "auto";
-  /** Of the matrices that do not learn. Default `int8`. */
+  /** Of the matrices that do not learn. Default: `int8` on the CPU, and the fastest path's on a GPU. */
   precision?: Precision;
   /** A folder to keep encodings in, for later runs to reuse. */
   encodings?: string;
@@ -24,7 +24,9 @@ export interface RunOptions extends EngineOptions {
 }
 
 export interface Runtime extends RunOptions {
-  device: Device;
+  /** As it was asked for. The placement has the one in use. */
+  device: Device | "auto";
+  placement?: Placement;
   threads: number;
 }
 
@@ -79,6 +81,8 @@ export interface Scorer {
   /** Default: stance. */
   readonly task?: Task;
   readonly precision: Precision;
+  /** Told how many rows a job has before it starts, so that it can choose their device. */
+  expect?(rows: number): Promise<void>;
   /** The claims that it has labelled posts for. Absent where it needs none. */
   readonly claims?: readonly string[];
   /** The `postHash` of every post that it was trained on or has learned. */

@@ -61,6 +61,13 @@ export function dot(a: Float32Array, b: Float32Array): number {
   return first + second + third + fourth;
 }
 
+/** The length of the difference, as a share of the expected numbers' length. */
+export function relativeError(found: Float32Array, expected: Float32Array): number {
+  if (found.length !== expected.length) return Infinity;
+  const gap = found.map((value, at) => value - expected[at]);
+  return Math.sqrt(dot(gap, gap) / Math.max(dot(expected, expected), 1e-12));
+}
+
 /** The linear layer under `name`, on one vector and with no back end. */
 export function applyDense(x: Float32Array, weights: Weights, name: string): Float32Array {
   const weight = weights[`${name}.weight`];

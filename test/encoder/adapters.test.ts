@@ -46,6 +46,7 @@ test.each(CASES)(
       const exact = await step(adapters);
       expect(Object.keys(exact.gradients)).toEqual(expect.arrayContaining(Object.keys(adapters)));
       for (const [title, backend] of BACKENDS.slice(1)) {
+        if (backend.onlyPacks && share > 0) continue;
         const tolerance = { int8: 0.1, float16: 0.01, float32: 1e-4 }[backend.precision];
         const { loss, gradients } = await step(adapters, backend);
         expect(Math.abs(loss - exact.loss), title).toBeLessThan(tolerance / 10);

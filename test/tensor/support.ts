@@ -7,7 +7,7 @@ import { openWebGpuBackend } from "../../src/tensor/backends/webgpu/backend.js";
 import { nameOfPath, offeredPaths } from "../../src/tensor/backends/webgpu/paths.js";
 import { gradientsOf } from "../../src/tensor/gradients.js";
 import { Pass } from "../../src/tensor/pass.js";
-import { dot, rowOf, zeros } from "../../src/tensor/tensor.js";
+import { rowOf, zeros } from "../../src/tensor/tensor.js";
 import { hasWebGpu } from "../engine/helpers.js";
 
 /** Each path and tile that the adapter offers. Its device stays open for the file's tests. */
@@ -59,9 +59,4 @@ export async function differentiate(weights, lossOf, backend = jsBackend) {
   return { loss: value.data[0], gradients };
 }
 
-/** The length of the difference, as a share of the expected numbers' length. */
-export function relativeError(found, expected) {
-  if (found.length !== expected.length) return Infinity;
-  const gap = found.map((value, at) => value - expected[at]);
-  return Math.sqrt(dot(gap, gap) / Math.max(dot(expected, expected), 1e-12));
-}
+export { relativeError } from "../../src/tensor/tensor.js";

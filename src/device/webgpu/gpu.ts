@@ -1,5 +1,5 @@
 import { isMainThread } from "node:worker_threads";
-import { BackendError } from "../../base/errors.js";
+import { GpuError } from "../../base/errors.js";
 import type { Link } from "./link.js";
 import { ProcessLink } from "./process/link.js";
 import type { Command, Reply } from "./protocol.js";
@@ -74,9 +74,6 @@ export class Gpu {
     for (const resolve of this.#waiting.splice(0)) resolve({ error: this.#ended });
   }
 }
-
-/** The same work may still be done on the CPU. */
-export class GpuError extends BackendError {}
 
 export function gpuFailure(reason: string): GpuError {
   return new GpuError(`The webgpu back end failed: ${reason.replace(/\.$/, "")}.`);

@@ -1,5 +1,6 @@
 // An engine and all encoders share one device, and its thread. Two engines never do, as each needs `Gpu.stop` to itself.
-import { Gpu, GpuError } from "./gpu.js";
+import { GpuError } from "../../base/errors.js";
+import { Gpu } from "./gpu.js";
 import type { Adapter } from "./protocol.js";
 
 export interface OpenGpu {

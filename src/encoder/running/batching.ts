@@ -16,8 +16,10 @@ export function networkRunner(
   backend: Backend,
   reading: Pick<RunOptions, "output" | "layer">,
 ): BatchRunner {
+  const { tokensPerProgram, largestValue = Infinity } = backend;
+  const widest = Math.max(network.config.hidden_size, ...Object.values(network.packed).flatMap(({ dims }) => dims));
   return {
-    tokensPerProgram: backend.tokensPerProgram,
+    tokensPerProgram: Math.min(tokensPerProgram, Math.floor(largestValue / widest)),
     programsAtOnce: backend.programsAtOnce,
     run(sequences, signal) {
       const layers = layersOf(network, new Pass(backend), sequences);

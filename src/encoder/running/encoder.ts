@@ -1,48 +1,41 @@
 import { InputError } from "../../base/errors.js";
-import type { OnProgress } from "../../base/progress.js";
-import { type BackendOptions, openBackend } from "../../tensor/backends/index.js";
+import { warnUnused } from "../../base/unused-options.js";
+import { type BackendOptions, Placement, promisedPrecision } from "../../tensor/backends/index.js";
 import { tokenLimit } from "../architectures/index.js";
 import { SAFETENSORS, weightsFile } from "../hub/files.js";
 import { locateEncoder } from "../hub/locate.js";
-import { loadTokenizer, type Tokenize } from "../tokenizers/index.js";
-import type { Encoder, RunOptions } from "../types.js";
+import { loadTokenizer } from "../tokenizers/index.js";
+import { type Encoder, encoderLike, type RunOptions } from "../types.js";
 import { isAdapted } from "../weights/adapters.js";
 import { openStored } from "../weights/stored.js";
-import { type BatchRunner, batching, networkRunner } from "./batching.js";
-import { loadNetwork } from "./load.js";
+import { batching } from "./batching.js";
 import { checkOutput } from "./outputs.js";
+import { placedEncoder } from "./placed.js";
 import { withSavedEncodings } from "./saved-encodings.js";
 
 export interface EncoderOptions extends Partial<RunOptions>, BackendOptions {
-  /** Told of downloads. */
-  onProgress?: OnProgress;
   /** A folder to keep encodings in, for later runs to reuse. */
   encodings?: string;
 }
 
-interface Opened extends Pick<Encoder, "precision" | "close"> {
-  runner: BatchRunner;
-  tokenize: Tokenize;
-}
-
-async function openOurs(folder: string, run: RunOptions, options: BackendOptions): Promise<Opened> {
+async function openOurs(folder: string, asked: RunOptions, options: BackendOptions): Promise<Encoder> {
   const stored = await openStored(folder);
-  const backend = await openBackend(options).catch((error) => {
+  try {
+    checkOutput(stored, asked, folder);
+    const run = { ...asked, maxTokens: Math.min(asked.maxTokens, tokenLimit(stored.config)) };
+    const placement = await Placement.of(options);
+    const encoder = await placedEncoder(stored, loadTokenizer(stored.base, run.maxTokens), run, placement);
+    return encoderLike(encoder, { close: () => encoder.close().finally(stored.close) });
+  } catch (error) {
     stored.close();
     throw error;
-  });
-  const close = (): Promise<void> => backend.close().finally(stored.close);
-  try {
-    checkOutput(stored, run, folder);
-    const maxTokens = Math.min(run.maxTokens, tokenLimit(stored.config));
-    const loading = [loadNetwork(stored, { backend, maxTokens }), loadTokenizer(stored.base, maxTokens)] as const;
-    await Promise.allSettled(loading);
-    const [network, tokenize] = await Promise.all(loading);
-    return { runner: networkRunner(network, backend, run), tokenize, precision: backend.precision, close };
-  } catch (error) {
-    await close();
-    throw error;
   }
+}
+
+async function openForeign(folder: string, run: RunOptions, options: BackendOptions): Promise<Encoder> {
+  const { runner, tokenize, precision, close } = await (await import("./onnx.js")).openOnnx(folder, run, options);
+  if (options.device === "gpu") warnUnused(options, ["device"], `${folder} runs from ONNX, on the CPU`);
+  return { precision, encode: batching(runner, tokenize), close };
 }
 
 /**
@@ -55,26 +48,22 @@ export async function openEncoder(source: string, options: EncoderOptions = {}):
   const run = { output, maxTokens, layer };
   const folder = isAdapted(source) ? source : await locateEncoder(source, options.onProgress);
   const isOurs = isAdapted(folder) || (await weightsFile(folder)) === SAFETENSORS;
-  const { runner, tokenize, precision, close } = isOurs
-    ? await openOurs(folder, run, options)
-    : await (await import("./onnx.js")).openOnnx(folder, run, options);
-
-  // Closing lets go of the weights, even while the caller holds on to the encoder.
-  let encode: Encoder["encode"] | undefined = batching(runner, tokenize);
+  const opened = await (isOurs ? openOurs : openForeign)(folder, run, options);
+  let closed = false;
   const running = new Set<Promise<unknown>>();
-  const encoder: Encoder = {
-    precision,
+  const encoder = encoderLike(opened, {
     async encode(...args) {
-      if (!encode) throw new InputError("This encoder is closed.");
-      const call = encode(...args);
+      if (closed) throw new InputError("This encoder is closed.");
+      const call = opened.encode(...args);
       running.add(call);
       return call.finally(() => running.delete(call));
     },
     async close() {
-      encode = undefined;
+      closed = true;
       await Promise.allSettled(running);
-      await close();
+      await opened.close();
     },
-  };
-  return encodings === undefined ? encoder : withSavedEncodings(encoder, folder, run, encodings);
+  });
+  if (encodings === undefined) return encoder;
+  return withSavedEncodings(encoder, folder, { ...run, precision: promisedPrecision(options) }, encodings);
 }

@@ -21,7 +21,9 @@ export function cached(encoder: Encoder): CachedEncoder {
   const keyOf = ({ text, pair }: EncoderInput): string => hash("sha256", JSON.stringify([text, pair]), "base64");
 
   return {
-    precision: encoder.precision,
+    get precision() {
+      return encoder.precision;
+    },
     async vectors(inputs, onDone) {
       const keys = inputs.map(keyOf);
       const found = new Map(keys.map((key) => [key, recent.get(key)]));

@@ -7,7 +7,7 @@ import { writeAtomically } from "../../base/atomic.js";
 import { evenPieces } from "../../base/lists.js";
 import { packageFacts } from "../../base/package-path.js";
 import { encoderDigest } from "../hub/digest.js";
-import type { Encoded, Encoder, RunOptions } from "../types.js";
+import { type Encoded, type Encoder, encoderLike, type RunOptions } from "../types.js";
 
 /** The most that a kill can lose. */
 const INPUTS_PER_FILE = 2048;
@@ -30,17 +30,16 @@ async function readBatches(folder: string): Promise<Map<string, Encoded>> {
 export async function withSavedEncodings(
   encoder: Encoder,
   source: string,
-  run: RunOptions,
+  run: RunOptions & { precision: string },
   store: string,
 ): Promise<Encoder> {
   // A vector for each token takes hundreds of megabytes for a few thousand posts.
   if (run.output === "tokens") return encoder;
   // Another version's kernels may round otherwise.
-  const key = [packageFacts().version, await encoderDigest(source), run, encoder.precision];
+  const key = [packageFacts().version, await encoderDigest(source), run];
   const folder = join(store, nameOf(JSON.stringify(key)));
   const known = await readBatches(folder);
-  return {
-    ...encoder,
+  return encoderLike(encoder, {
     async encode(inputs, onDone, signal) {
       const keys = inputs.map((input) => nameOf(JSON.stringify(input)));
       const missing = [...keys.keys()].filter((at) => !known.has(keys[at]));
@@ -57,5 +56,5 @@ export async function withSavedEncodings(
       }
       return keys.map((key) => known.get(key) as Encoded);
     },
-  };
+  });
 }

@@ -2,10 +2,11 @@ import { existsSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import type { OnProgress } from "../../base/progress.js";
-import { withBackend } from "../../tensor/backends/index.js";
+import { Placement } from "../../tensor/backends/index.js";
 import { writeSafetensors } from "../../tensor/safetensors.js";
 import { underPrefix, type Weights, withPrefix } from "../../tensor/tensor.js";
 import { tokenLimit } from "../architectures/index.js";
+import { costOfToken, countTokens } from "../running/placed.js";
 import { loadTokenizer } from "../tokenizers/index.js";
 import { HEAD } from "../types.js";
 import { ADAPTERS } from "../weights/adapters.js";
@@ -16,6 +17,8 @@ import { type Learner, openLearner, prefixesOf, type Recipe, startingWeights } f
 import type { Objective, Pretrained } from "./objective.js";
 
 const CHECKPOINT_EVERY_MS = 120_000;
+/** A step costs about this many times as much as labelling its posts. */
+const PASSES_IN_A_STEP = 3;
 
 export interface FineTuneOptions extends Recipe {
   /** The folder of the encoder to start from, as `locateTunable` gives it. */
@@ -102,10 +105,13 @@ async function writeTuned(
   await writeEncoder(stored, { ...(await readWeights(stored, frozen)), ...learned }, labels, folder);
 }
 
-async function tune(stored: StoredEncoder, paths: Paths, encoders: string[], options: FineTuneOptions): Promise<void> {
+/** From the latest checkpoint, or else from the pretrained weights. */
+async function startOf(
+  stored: StoredEncoder,
+  paths: Paths,
+  options: FineTuneOptions,
+): Promise<[Objective, Checkpoint]> {
   const { config, uses } = stored;
-  const maxTokens = Math.min(options.maxTokens, tokenLimit(config));
-  const tokenize = await loadTokenizer(stored.base, maxTokens);
   const classifier = await readWeights(
     stored,
     [...uses.keys()].filter((name) => name.startsWith(HEAD)),
@@ -122,9 +128,33 @@ async function tune(stored: StoredEncoder, paths: Paths, encoders: string[], opt
       };
   // The objective's losses read its own record of the head.
   for (const name of Object.keys(objective.head)) objective.head[name] = state.weights[name];
-  await withBackend(options, async (backend) =>
-    runEpochs(await openLearner(stored, state, { backend, tokenize }, options), objective, state, paths, options),
-  );
+  return [objective, state];
+}
+
+async function tune(stored: StoredEncoder, paths: Paths, encoders: string[], options: FineTuneOptions): Promise<void> {
+  const maxTokens = Math.min(options.maxTokens, tokenLimit(stored.config));
+  const tokenize = await loadTokenizer(stored.base, maxTokens);
+  let [objective, state] = await startOf(stored, paths, options);
+  const inputs = objective.batches(0).flatMap((batch) => batch.inputs);
+  const passes = PASSES_IN_A_STEP * encoders.length * (options.epochs - state.epochs.length);
+  const placement = await Placement.of(options);
+  let tries = 0;
+  await placement.run(passes * countTokens(inputs, maxTokens) * costOfToken(stored), async (path) => {
+    // What a failed GPU had learned since the checkpoint is lost with it.
+    if (tries++ > 0) [objective, state] = await startOf(stored, paths, options);
+    const backend = await placement.open(path);
+    try {
+      await runEpochs(
+        await openLearner(stored, state, { backend, tokenize }, options),
+        objective,
+        state,
+        paths,
+        options,
+      );
+    } finally {
+      await backend.close();
+    }
+  });
 
   const { weights } = await loadCheckpoint(paths.best);
   const head = withPrefix(HEAD, underPrefix(HEAD, weights));

@@ -10,6 +10,7 @@ import { checkSystem, NEEDS, type SystemFiles } from "../../systems/needs.js";
 import { NLI_ENCODER, nliOutputs } from "../../systems/nli/labels.js";
 import type { Settings } from "../../systems/settings.js";
 import type { Runtime } from "../../systems/system.js";
+import { promisedPrecision } from "../../tensor/backends/index.js";
 import { type Choices, type Entry, settingsOf } from "./entries.js";
 import { recipeOf } from "./recipe.js";
 import type { Job, Run } from "./work.js";
@@ -34,7 +35,7 @@ async function withNliEncoder(settings: Settings, { name, own }: Entry, runtime:
 /** Each entry's runs, one for each seed. */
 export async function planRuns(entries: readonly Entry[], shared: Choices, seeds: number, job: Job): Promise<Run[]> {
   const { train, dev, tests, runtime } = job;
-  const common = [version, hashOf([train, dev]), runtime.device, runtime.precision];
+  const common = [version, hashOf([train, dev]), runtime.device, promisedPrecision(runtime)];
   const posts = [train, dev ?? [], ...tests.map((test) => test.posts)].flat();
   const digests = new Map<string, string>();
   async function digestOf(encoder: string): Promise<string> {

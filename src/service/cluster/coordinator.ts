@@ -128,7 +128,7 @@ async function write(source: PostSource, out: string, inputs: string[], options:
 export async function predictOnCluster(source: PostSource, out: string, options: ClusterOptions): Promise<number> {
   checkPath("out", out);
   checkOptions(options);
-  warnUnused(options, ["threads", "encodings"], "each worker has its own");
+  warnUnused(options, ["threads", "device", "encodings"], "each worker has its own");
   if (options.model) warnUnused(options, ["encoder"], "--model has its own");
   const inputs = filesRead(source, options);
   await checkOutput(out, inputs);

@@ -32,7 +32,9 @@ async function open(folder: string, runtime: Runtime): Promise<Scorer> {
 
   const scorer: Scorer = {
     ...partsOf(state),
-    precision: encoders[0].precision,
+    get precision() {
+      return encoders[0].precision;
+    },
     needsWholeInput: state.chains === "batch",
     learn: (posts, predicted) =>
       inTurn(async () => {

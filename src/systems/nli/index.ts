@@ -25,7 +25,9 @@ export async function openNli(source: string, runtime: Runtime): Promise<Scorer>
   const { folder, outputs } = await locateNli(source, runtime);
   const encoder = cached(await openEncoder(folder, { ...runtime, output: "logits" }));
   return {
-    precision: encoder.precision,
+    get precision() {
+      return encoder.precision;
+    },
     trainedOn: new Set(),
     async score(queries, evidence) {
       refuseEvidence("nli", evidence);

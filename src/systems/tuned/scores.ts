@@ -80,7 +80,9 @@ export async function openScores<F, K>(
   // Vectors for each token are too large to remember from one piece to the next.
   const remembering = output === "first" ? encoders.map(cached) : undefined;
   return {
-    precision: encoders[0].precision,
+    get precision() {
+      return encoders[0].precision;
+    },
     async of(queries: readonly Query[]): Promise<Scored[]> {
       const pieces: number[][][] = [];
       for (const piece of evenPieces(queries, AT_A_TIME[output])) {

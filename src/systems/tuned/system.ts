@@ -97,7 +97,9 @@ async function open<F, K>(setup: Setup<F, K>, folder: string): Promise<Scorer> {
   return {
     parsesDigest: parses?.version,
     task: settings.task,
-    precision: scores.precision,
+    get precision() {
+      return scores.precision;
+    },
     claims: state.claims,
     trainedOn: new Set(state.trainedOn),
     check: parses?.check,
