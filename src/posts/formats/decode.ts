@@ -19,16 +19,7 @@ export async function* decode(bytes: AsyncGenerator<Buffer>, source: Source): As
       const { head, all } = await peek(prepend(chunk, bytes), chunk.length + 3);
       const name = encodingOf(Buffer.concat(head));
       if (name === "windows-1252") {
-        const first =
-          line +
-          countOf(
-            "\n",
-            chunk.toString(
-              "latin1",
-              0,
-              chunk.findIndex((byte) => byte > 0x7f),
-            ),
-          );
+        const first = line + countOf("\n", chunk.toString("latin1").split(/\P{ASCII}/u, 1)[0]);
         source.warn(`it is not UTF-8, and is read as ${name}. If that is wrong, give --encoding.`, first);
       }
       return yield* decodeAs(name, all, source, line);
