@@ -5,6 +5,8 @@ import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { freePort, startRedis } from "../../scripts/redis.js";
 import { loadModel, predictOnCluster, startWorker, type WorkerOptions } from "../../src/index.js";
 import { scratchPaths } from "../encoder/support.js";
+import { hasWebGpu } from "../engine/helpers.js";
+import { watchSubmissions } from "../tensor/gpu-support.js";
 import { commands, eventually, jsonLines, samplePosts, trainTiny } from "./support.js";
 
 const path = scratchPaths();
@@ -167,4 +169,19 @@ test("a password comes from the URL or the environment, is never shown, and a wo
   command.child.kill("SIGTERM");
   expect(await command.status).toBe(0);
   expect(command.stderr).not.toContain("word-1");
+});
+
+test.skipIf(!hasWebGpu)("a worker's GPU uses int8 only where the run asks for it", async () => {
+  const { all } = watchSubmissions();
+  await worker({ device: "gpu" });
+  for (const precision of [undefined, "int8"] as const) {
+    await predictOnCluster(await samplePosts(3), path(`gpu-${precision}.jsonl`), {
+      model,
+      redis: redis.url,
+      precision,
+    });
+    const files = all.splice(0).flatMap(({ dispatches = [] }) => dispatches.flatMap(({ kernel }) => kernel.files));
+    expect(files).toContain("tensor/attend");
+    expect(files.includes("tensor/blocks-int8")).toBe(precision === "int8");
+  }
 });

@@ -31,6 +31,7 @@ test.each([
   ["the CPU where that is as fast", { core: 210, half: 220 }, {}, undefined],
   ["float32 if asked", { core: 100, int8: 800, half: 900 }, { precision: "float32" }, "core, small tiles"],
   ["int8 if asked", { core: 900, int8: 800, half: 900 }, { precision: "int8" }, "int8, small tiles"],
+  ["no int8 unless asked", { core: 500, int8: 900 }, {}, "core, small tiles"],
   ["the CPU if only that has int8", { core: 900 }, { precision: "int8" }, undefined],
   ["a slow GPU by name", { core: 1 }, { device: "gpu" }, "core, small tiles"],
 ])("the choice is %s", (_, found, options, expected) => {
@@ -95,7 +96,8 @@ describe.skipIf(!hasWebGpu)("the trial", () => {
       { path: paths[1], rate: expect.any(Number) },
       { path: paths[2], fault: expect.stringContaining("its results are off") },
     ]);
-    expect(choosePath(found, { device: "gpu" }).path).toEqual(paths[1]);
+    const chosen = [undefined, "int8"].map((precision) => choosePath(found, { device: "gpu", precision }).path);
+    expect(chosen).toEqual([paths[1], undefined]);
 
     const status = await gpuStatus({ threads: 1 }, (options) => survey(options, run));
     expect(status).toMatchObject({ gpuRate: found.outcomes[1].rate, cpuRate: found.cpuRates.int8, file: found.file });

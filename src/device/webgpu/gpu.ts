@@ -11,6 +11,7 @@ export class Gpu {
   readonly #waiting: ((reply: Reply) => void)[] = [];
   #ended: string | undefined;
   #lost = false;
+  #abandoned = false;
 
   /** With `ownProcess`, a driver that crashes ends only that process. */
   constructor(ownProcess = false) {
@@ -59,11 +60,12 @@ export class Gpu {
   async close(): Promise<void> {
     await this.send({ op: "destroy" });
     this.#ended ??= "it is closed";
-    await this.#link.end();
+    if (!this.#abandoned) await this.#link.end();
   }
 
-  /** Gives up on a process that does not answer. */
+  /** Gives up on a process that does not answer. It ends when its driver lets it, and nothing waits for that. */
   abandon(reason: string): void {
+    this.#abandoned = true;
     this.#end(reason);
     this.#link.end();
     this.#link.keepAlive(false);

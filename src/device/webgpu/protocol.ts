@@ -101,7 +101,7 @@ export interface Reply {
   /** The device is gone for good. */
   lost?: boolean;
   features?: Features;
-  /** How long the GPU took for a submission. */
+  /** From a submission's start to its end, with the wait for those before it. The GPU took no longer than that. */
   ms?: number;
   adapter?: Adapter;
   adapters?: string[];

@@ -51,7 +51,7 @@ async function cut(source: PostSource, folder: string, options: ClusterOptions):
   checkWhole("evidence", evidence, 0);
   checkWhole("shardSize", shardSize);
   const named = { source: absolute(options.model ?? options.encoder ?? NLI_ENCODER), trained: Boolean(options.model) };
-  // Each worker has its own device, and all must be able to keep to one precision.
+  // Each worker has its own device, and this machine needs none.
   const { model } = await loadJobModel(named, { ...options, device: "cpu" });
   await model.close();
   if (model.needsWholeInput) {
@@ -64,6 +64,7 @@ async function cut(source: PostSource, folder: string, options: ClusterOptions):
   const task: ShardJob["task"] = {
     modelHash: model.hash,
     precision: model.precision === "int8" ? "int8" : "float32",
+    freeOnGpu: options.precision === undefined,
     backend,
     parses: parses && (await Promise.all(parses.map(async (path) => ({ path, hash: await fileDigest(path) })))),
     evidence,

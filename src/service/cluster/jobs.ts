@@ -15,6 +15,8 @@ export const QUEUE = "stancegraph";
 const TASK = z.object({
   modelHash: z.string(),
   precision: z.enum(PRECISIONS),
+  /** No precision was asked for, so a worker's GPU may use its own. */
+  freeOnGpu: z.boolean().optional(),
   backend: z.enum(["auto", ...BACKENDS]),
   parses: z.array(z.object({ path: z.string(), hash: z.string() })).optional(),
   evidence: z.int().min(0),

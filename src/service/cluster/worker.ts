@@ -9,7 +9,10 @@ import { warnUnused } from "../../base/unused-options.js";
 import { pathFault } from "../../base/wording.js";
 import { readModelInfo } from "../../model/manifest.js";
 import type { Model } from "../../model/model.js";
+import { resolveRuntime } from "../../model/runtime.js";
 import type { RunOptions } from "../../systems/system.js";
+import type { Placement } from "../../tensor/backends/index.js";
+import type { Precision } from "../../tensor/program.js";
 import { type StampedModel, stampOf } from "../model-files.js";
 import { JOB, loadJobModel, QUEUE, type ShardJob, shardFiles, shardName } from "./jobs.js";
 import { connect, type RedisOptions } from "./redis.js";
@@ -46,8 +49,23 @@ function modelKeeper(options: WorkerOptions) {
     await last?.model.close();
   }
 
+  /** A worker runs for long, so it looks for its GPU before its first shard. */
+  const placements = new Map<Precision | undefined, Placement>();
+  async function placementFor({ precision, freeOnGpu }: ShardJob["task"]) {
+    async function settled(asked: Precision | undefined): Promise<Placement> {
+      const placement = placements.get(asked) ?? (await resolveRuntime({ ...options, precision: asked })).placement;
+      placements.set(asked, placement);
+      await placement.expect(Infinity);
+      return placement;
+    }
+    const free = freeOnGpu ? await settled(undefined) : undefined;
+    if (free?.device === "gpu") return { placement: free, precision: undefined };
+    return { placement: free?.precision === precision ? free : await settled(precision), precision };
+  }
+
   async function modelFor({ model: named, task }: ShardJob): Promise<Model> {
-    const { modelHash, precision, backend, parses } = task;
+    const { modelHash, backend, parses } = task;
+    const { placement, precision } = await placementFor(task);
     const source = (named.trained && options.model) || named.source;
     if (!named.trained) warnUnused(options, ["model"], "this run is by inference");
     if (backend !== "auto" && backend !== options.backend)
@@ -58,12 +76,13 @@ function modelKeeper(options: WorkerOptions) {
       const runtime = {
         ...options,
         precision,
+        placement,
         backend: backend === "auto" ? options.backend : backend,
         parses: parses?.map(({ path }) => path),
       };
       kept = { key, ...(await loadJobModel({ ...named, source }, runtime)) };
     }
-    if (kept.model.precision !== precision)
+    if (precision && kept.model.precision !== precision)
       throw new Error(`This machine cannot run ${precision}. Build its addon, or give predict --precision float32.`);
     if (kept.model.hash === modelHash) return kept.model;
     throw new Error(
@@ -77,6 +96,8 @@ export async function startWorker(options: WorkerOptions): Promise<ShardWorker> 
   const { lockSeconds = DEFAULT_LOCK_SECONDS, onShard, onWarning } = options;
   checkWhole("lockSeconds", lockSeconds);
   if (options.model) await readModelInfo(options.model);
+  // A GPU that was named and is not there would fail every shard.
+  if (options.device === "gpu") await resolveRuntime(options);
   const { client, address, onError } = await connect(options);
   const models = modelKeeper(options);
 

@@ -31,7 +31,7 @@ export interface BackendOptions extends CpuOptions {
 /** What all results of runs with these options are in. Saved results may serve only runs with the same promise. */
 export function promisedPrecision(options: BackendOptions): Precision | "any" {
   const { device = "cpu", precision } = options;
-  return device !== "cpu" && precision === undefined ? "any" : precisionOf(options);
+  return device === "cpu" ? precisionOf(options) : (precision ?? "any");
 }
 
 type Surveyor = (options: BackendOptions) => Promise<Survey | undefined>;
@@ -114,7 +114,8 @@ export class Placement {
   async #settle(): Promise<void> {
     const byName = this.#options.device === "gpu";
     const found = await this.#survey(this.#options).catch((error) => {
-      if (byName || !(error instanceof GpuError)) throw error;
+      if (!(error instanceof GpuError)) throw error;
+      if (byName) throw new BackendError(error.message.replace("the native back end", "--device cpu"));
       // Having no GPU is usual.
       if (process.env.STANCEGRAPH_GPU) this.#stayOnCpu(error.message);
     });

@@ -21,7 +21,6 @@ export class Submitter {
   readonly #layouts = new Map<string, GPUBindGroupLayout>();
   readonly #pipelines = new Map<string, Promise<GPUComputePipeline>>();
   readonly #bindGroups = new Map<string, GPUBindGroup>();
-  #lastEnd = 0;
 
   constructor(watch: Watch) {
     this.#watch = watch;
@@ -33,12 +32,11 @@ export class Submitter {
     this.#watch.checkAlive();
     const { dispatches = [], read } = submission;
     const pipelines = await Promise.all(dispatches.map((dispatch) => this.#pipeline(dispatch)));
-    const queued = this.#watch.around(async () => this.#queue(submission, pipelines));
     const start = performance.now();
+    const queued = this.#watch.around(async () => this.#queue(submission, pipelines));
     const done = queued.then(
       () => {
-        const ms = performance.now() - Math.max(start, this.#lastEnd);
-        this.#lastEnd = performance.now();
+        const ms = performance.now() - start;
         return { ms, chunk: read && this.#buffer(read.staging).getMappedRange(0, read.bytes).slice(0) };
       },
       (error) => {

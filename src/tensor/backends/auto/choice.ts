@@ -19,7 +19,8 @@ export interface Choice {
 export function choosePath({ adapter, outcomes, cpuRates }: Survey, options: CpuOptions & { device?: string }): Choice {
   const { precision, device } = options;
   if (adapter.software && device !== "gpu") return {};
-  const suited = outcomes.filter(({ path }) => precision === undefined || path.precision === precision);
+  // Int8 can move a probability by more than 0.02, so a GPU uses it only when asked to.
+  const suited = outcomes.filter(({ path }) => (precision ? path.precision === precision : path.precision !== "int8"));
   // Small products use the small tile on every path.
   const spoils = (own: Path, { path, fault }: Outcome): boolean =>
     fault !== undefined && path.kind === own.kind && [own.tile, "small"].includes(path.tile);

@@ -50,7 +50,7 @@ export class Slicer {
     return slices;
   }
 
-  /** A slice can be slow by chance, and a small one by its overhead, but none is fast by chance. */
+  /** A slice can seem slow by its wait, and a small one by its overhead, but none seems faster than it is. */
   learn({ cost }: Slice, ms: number): void {
     const shown = cost / Math.max(ms, 1);
     if (shown > this.#rate) this.#rate = Math.min(shown, MOST_RISE * this.#rate);
