@@ -49,10 +49,11 @@ void Runner::run(const Program& program, const Call& call) {
   // Room to spare is free until it is touched, and growing in small steps would touch fresh pages each time.
   if (memory.capacity() < program.scratchSize) memory.reserve(2 * program.scratchSize);
   const std::span<float> scratch(onCacheLine(memory.reserve(program.scratchSize)), program.scratchSize);
-  for (const double* word = program.words.data(); word < program.words.data() + program.words.size();) {
+  std::vector<Step> steps;
+  for (const double* word = program.words.data(); word < program.words.data() + program.words.size();)
+    steps.push_back(decode(word, program, scratch));
+  for (size_t at = 0; at < steps.size(); at += kernels_.run(std::span(steps).subspan(at), int8_, call))
     call.throwIfStopped();
-    kernels_.run(decode(word, program, scratch), int8_, call);
-  }
   const std::lock_guard lock(mutex_);
   spare_.push_back(std::move(memory));
 }

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "call.h"
@@ -82,7 +83,8 @@ struct TensorKernels {
   const char* instructionSet;
   // In floats. What a packed matrix holds suits this instruction set alone.
   size_t (*packedSize)(size_t outputs, size_t inputs, bool int8);
-  void (*run)(const Step&, bool int8, const Call&);
+  // Runs the first of the steps, and any that follow and can share its work. Gives their count.
+  size_t (*run)(std::span<const Step>, bool int8, const Call&);
 };
 
 // Those that this processor can run, fastest first.

@@ -71,20 +71,25 @@ inline void multiplyTile(const Linear& layer, const InputTile* x, const WeightTi
   }
 }
 
-inline void linearInBytes(const Linear& layer, const Call& call) {
-  const size_t chunks = ceilDiv(layer.x.columns(), kChunk);
-  shareBlocks(call, layer.out, 2 * chunks, kTileRows, kPanel, [&](size_t, Range rows, Range columns) {
-    InputTile* const inputs = workspace<InputTile>(kBlockTiles * chunks);
-    const size_t tiles = ceilDiv(rows.size(), kTileRows);
-    const size_t height = ceilDiv(tiles, ceilDiv(tiles, kBlockTiles)) * kTileRows;
-    for (size_t first = rows.from; first < rows.to; first += height) {
-      const size_t end = std::min(rows.to, first + height);
-      quantise(layer.x, {first, end}, inputs);
-      for (size_t column = columns.from; column < columns.to; column += kPanel) {
-        const WeightTile* weights = reinterpret_cast<const WeightTile*>(layer.packed) + column / kPanel * chunks;
-        for (size_t tile = 0, row = first; row < end; tile++, row += kTileRows)
-          multiplyTile(layer, inputs + tile * chunks, weights, chunks, tile, {row, end}, column);
-      }
-    }
-  });
+// The layers have one input, and equally many outputs.
+inline void linearInBytes(std::span<const Linear> layers, const Call& call) {
+  const View& x = layers[0].x;
+  const size_t chunks = ceilDiv(x.columns(), kChunk);
+  shareBlocks(
+      call, layers[0].out, 2 * chunks * layers.size(), kTileRows, kPanel, [&](size_t, Range rows, Range columns) {
+        InputTile* const inputs = workspace<InputTile>(kBlockTiles * chunks);
+        const size_t tiles = ceilDiv(rows.size(), kTileRows);
+        const size_t height = ceilDiv(tiles, ceilDiv(tiles, kBlockTiles)) * kTileRows;
+        for (size_t first = rows.from; first < rows.to; first += height) {
+          const size_t end = std::min(rows.to, first + height);
+          quantise(x, {first, end}, inputs);
+          for (const Linear& layer : layers) {
+            for (size_t column = columns.from; column < columns.to; column += kPanel) {
+              const WeightTile* weights = reinterpret_cast<const WeightTile*>(layer.packed) + column / kPanel * chunks;
+              for (size_t tile = 0, row = first; row < end; tile++, row += kTileRows)
+                multiplyTile(layer, inputs + tile * chunks, weights, chunks, tile, {row, end}, column);
+            }
+          }
+        }
+      });
 }

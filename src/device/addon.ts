@@ -1,6 +1,7 @@
 import { createRequire } from "node:module";
 import { BackendError } from "../base/errors.js";
 import { packagePath } from "../base/package-path.js";
+import { type Warn, warnInto } from "../base/warnings.js";
 
 export type Handle = { readonly handle: unique symbol };
 export type Runner = { readonly runner: unique symbol };
@@ -62,14 +63,28 @@ export function loadAddon(): Addon {
   }
 }
 
-let tried: { addon?: Addon } | undefined;
+/** The warning of a run that goes on without the addon, from the error of `loadAddon`. */
+export function slowWithoutAddon({ message }: Error): string {
+  return `${message}\nUntil then the engine and the encoders are much slower.`;
+}
+
+let tried: { addon?: Addon; warning?: string } | undefined;
+
+function tryAddon(): NonNullable<typeof tried> {
+  try {
+    tried ??= { addon: loadAddon() };
+  } catch (error) {
+    tried = { warning: slowWithoutAddon(error as Error) };
+  }
+  return tried;
+}
 
 /** For what is only a help, whichever back end runs. */
 export function addonIfBuilt(): Addon | undefined {
-  try {
-    tried ??= { addon: loadAddon() };
-  } catch {
-    tried = {};
-  }
-  return tried.addon;
+  return tryAddon().addon;
+}
+
+export function warnIfNoAddon(listener: Warn | undefined): void {
+  const { warning } = tryAddon();
+  if (warning) warnInto([], listener)(warning);
 }

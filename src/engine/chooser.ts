@@ -1,5 +1,6 @@
 import { BackendError } from "../base/errors.js";
 import type { Warn } from "../base/warnings.js";
+import { slowWithoutAddon } from "../device/addon.js";
 import { AutoChooser } from "./auto.js";
 import type { Backend } from "./backend.js";
 import { jsBackend } from "./js.js";
@@ -25,7 +26,7 @@ export async function openChooser({ backend = "auto", threads }: EngineOptions, 
     return new AutoChooser(new NativeBackend(threads), warn, openWebGpu);
   } catch (error) {
     if (!(error instanceof BackendError)) throw error;
-    warn(`${error.message}\nUntil then the engine is much slower.`);
+    warn(slowWithoutAddon(error));
     return new AutoChooser(jsBackend, warn, openWebGpu);
   }
 }

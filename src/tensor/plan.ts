@@ -1,5 +1,5 @@
 // A whole program is known before any of it runs, so each value's memory can serve again as soon as its last reader is done.
-import { KERNELS, type Memory, type Program, type Step, type View } from "./program.js";
+import { KERNELS, type Memory, type Program, type Step, viewNamed } from "./program.js";
 
 /** The smallest free slot that is large enough and not twice too large. Of equals, the latest, which is in the cache. */
 function fittingPlace(free: readonly number[], sizes: readonly number[], size: number): number {
@@ -9,10 +9,6 @@ function fittingPlace(free: readonly number[], sizes: readonly number[], size: n
     if (own >= size && own <= 2 * size && (best < 0 || own <= sizes[free[best]])) best = at;
   }
   return best;
-}
-
-function memoryOf(step: Step, name: string): Memory | undefined {
-  return (step[name as keyof Step] as unknown as View | undefined)?.memory;
 }
 
 /** Drops the steps whose results nobody reads, and gives each scratch memory a slot. */
@@ -25,11 +21,11 @@ export function plan(recorded: readonly Step[]): Program {
     memory !== undefined && (memory.life !== "scratch" || named.has(memory));
   for (const step of recorded.toReversed()) {
     const { writes, reads } = KERNELS[step.kernel];
-    if (!writes.some((name) => isWanted(memoryOf(step, name)))) continue;
+    if (!writes.some((name) => isWanted(viewNamed(step, name)?.memory))) continue;
     const before = endings.length;
     for (const names of [writes, reads]) {
       for (const name of names) {
-        const memory = memoryOf(step, name);
+        const memory = viewNamed(step, name)?.memory;
         if (memory?.life !== "scratch" || named.has(memory)) continue;
         named.add(memory);
         endings.push(memory);
@@ -44,7 +40,7 @@ export function plan(recorded: readonly Step[]): Program {
   const free: number[] = [];
   for (const step of steps.reverse()) {
     for (const name of KERNELS[step.kernel].writes) {
-      const memory = memoryOf(step, name);
+      const memory = viewNamed(step, name)?.memory;
       if (memory?.life !== "scratch" || slots.has(memory)) continue;
       const place = fittingPlace(free, slotSizes, memory.size);
       slots.set(memory, place < 0 ? slotSizes.push(memory.size) - 1 : free.splice(place, 1)[0]);

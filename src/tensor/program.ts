@@ -115,9 +115,13 @@ export const KERNELS: { [Name in Kernel]: Record<"writes" | "reads" | "numbers",
   },
 };
 
+export function viewNamed(step: Step, name: string): View | undefined {
+  return step[name as keyof Step] as unknown as View | undefined;
+}
+
 /** A step's views in their order, with holes for those that it lacks. */
 export function viewsOf(step: Step, part: "writes" | "reads"): (View | undefined)[] {
-  return KERNELS[step.kernel][part].map((name) => step[name as keyof Step] as unknown as View | undefined);
+  return KERNELS[step.kernel][part].map((name) => viewNamed(step, name));
 }
 
 /** Each is exact in float32, or is a factor. */

@@ -44,20 +44,20 @@ export function addInto(sum: Float32Array, term: Float32Array, factor = 1): void
   for (let i = 0; i < sum.length; i++) sum[i] += term[i] * factor;
 }
 
-/** In four sums, so that each addition need not wait for the last. */
-export function dot(a: Float32Array, b: Float32Array): number {
+/** With as many of `b`, from `start` on. In four sums, so that each addition need not wait for the last. */
+export function dot(a: Float32Array, b: Float32Array, start = 0): number {
   let first = 0,
     second = 0,
     third = 0,
     fourth = 0,
     i = 0;
   for (; i + 4 <= a.length; i += 4) {
-    first += a[i] * b[i];
-    second += a[i + 1] * b[i + 1];
-    third += a[i + 2] * b[i + 2];
-    fourth += a[i + 3] * b[i + 3];
+    first += a[i] * b[start + i];
+    second += a[i + 1] * b[start + i + 1];
+    third += a[i + 2] * b[start + i + 2];
+    fourth += a[i + 3] * b[start + i + 3];
   }
-  for (; i < a.length; i++) first += a[i] * b[i];
+  for (; i < a.length; i++) first += a[i] * b[start + i];
   return first + second + third + fourth;
 }
 
@@ -71,7 +71,7 @@ export function relativeError(found: Float32Array, expected: Float32Array): numb
 /** The linear layer under `name`, on one vector and with no back end. */
 export function applyDense(x: Float32Array, weights: Weights, name: string): Float32Array {
   const weight = weights[`${name}.weight`];
-  return weights[`${name}.bias`].data.map((bias, output) => bias + dot(x, rowOf(weight, output)));
+  return weights[`${name}.bias`].data.map((bias, output) => bias + dot(x, weight.data, output * x.length));
 }
 
 export function meanOf(rows: readonly Float32Array[]): Float32Array {

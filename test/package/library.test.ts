@@ -48,6 +48,24 @@ test("two copies of the package work in one process", async () => {
   expect(rowsIn(await run(code))).toEqual([row, row]);
 });
 
+test("without the addon a model gives the same row, and says once why it is slow", async () => {
+  const code = `
+    const { loadModel, loadNliModel } = await import("stancegraph");
+    const warnings = [];
+    const options = { precision: "float32", onWarning: (message) => warnings.push(message) };
+    await (await loadNliModel({ ...options, encoder: "${tinyModel("bert")}" })).close();
+    const withoutEngine = warnings.length;
+    const model = await loadModel("${path("model")}", options);
+    const [{ probabilities }] = await model.predict([${JSON.stringify(post)}]).finally(model.close);
+    console.log(JSON.stringify({ accept: probabilities.accept, withoutEngine, warnings }));`;
+  const { accept } = JSON.parse(await run(code));
+  expect(JSON.parse(await run(code, { STANCEGRAPH_ADDON: path("none.node") }))).toEqual({
+    accept: expect.closeTo(accept, 4),
+    withoutEngine: 1,
+    warnings: [expect.stringMatching(/npm run build:addon.*much slower/s)],
+  });
+});
+
 test("the engine imports only its own files and Node's", async () => {
   const hook = `export async function resolve(...[specifier, context, next]) {
     const found = await next(specifier, context);

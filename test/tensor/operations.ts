@@ -141,6 +141,18 @@ export const OPERATIONS = [
   linear("linear with a bias and an addend", 199, 259, 71, { extras: true }),
   linear("linear with GELU", 13, 390, 131, { extras: true, gelu: true }),
 
+  [
+    "linear layers of one input",
+    [[29, 40]],
+    (x) => {
+      const matrices = [7, 7, 7, 7, 3].map((outputs, at) =>
+        ops.pack(x.pass.input(randomTensor([outputs, 40], 0.2, seeded(at))), true),
+      );
+      return ops.concat(...matrices.map((matrix) => ops.linear(x, matrix)));
+    },
+    { packs: true },
+  ],
+
   ["gather", [[6, 2, 19]], (x) => ops.gather(x, [4, 0, ops.NO_ROW, 4, 5, 4, ops.NO_ROW])],
   ["gather with no repeats", [[6, 3]], (x) => ops.gather(x, [3, 1])],
   ...["sum", "mean"].map((kind) => [`pool by ${kind}`, [[TOKENS, 21]], (x) => ops.pool(x, LENGTHS, kind)]),

@@ -28,8 +28,9 @@ function sharedPart(head: Weights, vector: Float32Array): Float32Array {
 function embedPost(head: Weights, vector: Float32Array, claim: number): Float32Array {
   const [shared, weights] = [sharedPart(head, vector), head[`${OWN}.weight`]];
   if (!weights || claim < 0 || claim >= weights.dims[0]) return shared;
-  const [own, bias] = [{ data: rowOf(weights, claim), dims: [shared.length] }, rowOf(head[`${OWN}.bias`], claim)];
-  return shared.map((value, row) => value + dot(vector, rowOf(own, row)) + bias[row]);
+  const own = rowOf(weights, claim);
+  const bias = rowOf(head[`${OWN}.bias`], claim);
+  return shared.map((value, row) => value + dot(vector, own, row * vector.length) + bias[row]);
 }
 
 /** The knowledge embeddings of posts, a row each. */

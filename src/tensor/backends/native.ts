@@ -1,7 +1,7 @@
 // Runs a whole program in one call of the addon, off the event loop.
 import { BackendError } from "../../base/errors.js";
 import { type Addon, type Handle, loadAddon, type Outcome } from "../../device/addon.js";
-import { type Backend, KERNELS, numbersOf, type Precision, type Program, type View, viewsOf } from "../program.js";
+import { type Backend, KERNELS, numbersOf, type Precision, type Program, type View, viewNamed } from "../program.js";
 
 const KERNEL_NAMES = Object.keys(KERNELS);
 /** A view's first word: none, the scratch memory, or the first of the arrays. */
@@ -72,8 +72,8 @@ function encode(
     words[end++] = writes.length + reads.length;
     words[end++] = numbers.length;
     for (const number of numbersOf(step)) words[end++] = number;
-    viewsOf(step, "writes").forEach(add);
-    viewsOf(step, "reads").forEach(add);
+    for (let at = 0; at < writes.length + reads.length; at++)
+      add(viewNamed(step, at < writes.length ? writes[at] : reads[at - writes.length]));
   }
   return [words.subarray(0, end), arrays, slotStarts[slotSizes.length]];
 }

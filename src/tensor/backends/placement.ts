@@ -3,7 +3,7 @@
 import { BackendError, GpuError } from "../../base/errors.js";
 import type { OnProgress } from "../../base/progress.js";
 import type { Warn } from "../../base/warnings.js";
-import { addonIfBuilt } from "../../device/addon.js";
+import { addonIfBuilt, warnIfNoAddon } from "../../device/addon.js";
 import type { Backend, Precision } from "../program.js";
 import { choosePath } from "./auto/choice.js";
 import { mayHaveGpu, type Survey } from "./auto/survey.js";
@@ -108,6 +108,7 @@ export class Placement {
   }
 
   async open(path: Path | undefined): Promise<Backend> {
+    if (!path) warnIfNoAddon(this.#options.onWarning);
     return path ? (await import("./webgpu/backend.js")).openWebGpuBackend(path) : openCpuBackend(this.#options);
   }
 

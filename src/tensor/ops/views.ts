@@ -1,5 +1,4 @@
 // Operations that only move numbers. Most give another view of the same memory, and cost nothing.
-import { total } from "../../base/lists.js";
 import { checkShapes, compactStrides, type Value } from "../pass.js";
 import type { Steps, View } from "../program.js";
 import { sizeOf } from "../tensor.js";
@@ -80,14 +79,16 @@ export function slice(x: Value, start: number, end = widthOf(x)): Value {
 /** Joins along the last axis. */
 export function concat(...parts: Value[]): Value {
   if (parts.length === 1) return parts[0];
-  const [{ pass, dims }] = parts;
-  const fit = parts.every((part) => sameDims(part.dims.slice(0, -1), dims.slice(0, -1)));
-  checkShapes(fit, "concat", ...parts);
-  const widths = parts.map(widthOf);
-  const out = pass.empty(dims.with(-1, total(widths)));
-  const spans = widths.map((width, at) => [total(widths.slice(0, at)), width]).map(([from, by]) => [from, from + by]);
-  for (const [at, [start, end]] of spans.entries()) if (start < end) copyInto(columns(out, start, end), parts[at]);
-  return pass.record(out, parts, (dy) => spans.map(([start, end]) => slice(dy, start, end)));
+  const { pass, dims } = parts[0];
+  const starts = [0];
+  for (const part of parts) starts.push(starts[starts.length - 1] + widthOf(part));
+  const out = pass.empty(dims.with(-1, starts[parts.length]));
+  for (let at = 0; at < parts.length; at++) {
+    const place = columns(out, starts[at], starts[at + 1]);
+    checkShapes(sameDims(place.dims, parts[at].dims), "concat", parts[0], parts[at]);
+    if (starts[at] < starts[at + 1]) copyInto(place, parts[at]);
+  }
+  return pass.record(out, parts, (dy) => parts.map((_, at) => slice(dy, starts[at], starts[at + 1])));
 }
 
 /** Over one axis, which stays with length 1. It has no gradient rule of its own. */
