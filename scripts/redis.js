@@ -2,14 +2,16 @@
 // fetched into .cache, and nothing outside that folder is changed.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync } from "node:fs";
 import { createServer } from "node:net";
 import { delimiter, join } from "node:path";
+import { withLock } from "../dist/base/lock.js";
 import { fromConda, fromDebian } from "./fetch.js";
 import { ROOT } from "./run.js";
 
-const CONDA = join(ROOT, ".cache/redis");
-const DEBIAN = join(ROOT, ".cache/redis-debian");
+const CACHE = join(ROOT, ".cache");
+const CONDA = join(CACHE, "redis");
+const DEBIAN = join(CACHE, "redis-debian");
 const DEBIAN_PACKAGES = ["redis-server", "redis-tools", "libjemalloc2", "liblzf1", "libatomic1"];
 
 /** @returns {{ program: string, env: NodeJS.ProcessEnv }} */
@@ -37,7 +39,9 @@ export async function freePort() {
  * @param {{ port?: number, password?: string, more?: string[] }} [options]
  */
 export async function startRedis({ port, password, more = [] } = {}) {
-  const { program, env } = findRedis();
+  // Test files run side by side, and only one may fetch it.
+  mkdirSync(CACHE, { recursive: true });
+  const { program, env } = await withLock({ folder: CACHE, name: "redis" }, async () => findRedis());
   port ??= await freePort();
   const settings = ["--bind", "127.0.0.1", "--port", String(port), "--save", "", "--requirepass", password ?? ""];
   const server = spawn(program, [...settings, ...more], { env, cwd: ROOT, stdio: ["ignore", "pipe", "inherit"] });
