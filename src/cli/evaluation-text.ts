@@ -12,7 +12,8 @@ export const figure = (value: number): string => value.toFixed(3);
 export function formatEvaluation(ofTask: Evaluation | Evaluation<"premise"> | Evaluation<Task>): string {
   const evaluation = ofTask as Evaluation<Task>;
   const { task, posts, macro, claims, confusion, intervals, calibrationError } = evaluation;
-  const [labels, [first, second]] = [LABELS[task], LABELS[task]];
+  const labels = LABELS[task];
+  const [first, second] = LABELS[task];
   const scores = formatTable([
     [`${formatCount(posts)} posts`, "Precision", "Recall", "F1"],
     ...Object.entries({

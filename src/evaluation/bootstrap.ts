@@ -34,9 +34,11 @@ function percentiles(values: number[]): Interval {
 
 /** 95% percentile intervals, resampling the posts within each claim. The same scores give the same intervals. */
 export function bootstrapIntervals(byClaim: readonly Confusion[]): { macroF1: Interval; claimMeanF1: Interval } {
-  const [random, cells] = [seeded("bootstrap"), byClaim.map(cellsOf)];
+  const random = seeded("bootstrap");
+  const cells = byClaim.map(cellsOf);
   const draws = Array.from({ length: RESAMPLES }, () => {
-    const [all, claims] = [emptyLike(byClaim[0]), byClaim.map(emptyLike)];
+    const all = emptyLike(byClaim[0]);
+    const claims = byClaim.map(emptyLike);
     for (const [at, claim] of claims.entries()) resample(cells[at], [claim, all], random);
     return { macro: macroScores(all).f1, claimMean: mean(claims.map((claim) => macroScores(claim).f1)) };
   });

@@ -78,9 +78,11 @@ interface Coordinate {
 
 /** Takes a Newton step towards the most probable value, and gives the step's size. */
 function improve({ values, at, feature, examples, prior, spread, reach }: Coordinate): number {
-  let [slope, curvature] = [(values[at] - prior) / spread ** 2, 1 / spread ** 2];
+  let slope = (values[at] - prior) / spread ** 2;
+  let curvature = 1 / spread ** 2;
   for (const example of examples) {
-    const [[p0, p1, p2], x] = [softmax(example.logits), feature(example)];
+    const [p0, p1, p2] = softmax(example.logits);
+    const x = feature(example);
     const expected = p0 * x[0] + p1 * x[1] + p2 * x[2];
     slope += expected - x[example.truth];
     curvature += p0 * x[0] ** 2 + p1 * x[1] ** 2 + p2 * x[2] ** 2 - expected ** 2;

@@ -28,7 +28,8 @@ export function confusionOf(outcomes: Iterable<Outcome>): Confusion {
 /** A ratio with nothing under it is 0, as in scikit-learn and SemEval's scorer. */
 export function stanceScores(confusion: Confusion, stance: number): Scores {
   const hits = confusion[stance][stance];
-  const [predicted, actual] = [total(confusion.map((row) => row[stance])), total(confusion[stance])];
+  const predicted = total(confusion.map((row) => row[stance]));
+  const actual = total(confusion[stance]);
   return { precision: hits / predicted || 0, recall: hits / actual || 0, f1: (2 * hits) / (predicted + actual) || 0 };
 }
 

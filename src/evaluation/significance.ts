@@ -31,7 +31,8 @@ function exactTail(ranks: readonly number[], statistic: number): number {
 /** The normal distribution's mass above z ≥ 0: by its series near the middle, and by Laplace's fraction further out. */
 function normalTail(z: number): number {
   const density = Math.exp((-z * z) / 2) / Math.sqrt(2 * Math.PI);
-  let [series, fraction] = [1, z];
+  let series = 1;
+  let fraction = z;
   for (let k = 100; k > 0; k--) [series, fraction] = [1 + (series * z * z) / (2 * k + 1), z + k / fraction];
   return z < 3 ? 0.5 - density * z * series : density / fraction;
 }
@@ -43,7 +44,8 @@ function normalTail(z: number): number {
 export function wilcoxon(paired: readonly number[]): SignedRankTest {
   const differences = paired.filter((difference) => difference !== 0);
   const ranks = ranksOf(differences);
-  const [all, positive] = [total(ranks), total(ranks.filter((_, at) => differences[at] > 0))];
+  const all = total(ranks);
+  const positive = total(ranks.filter((_, at) => differences[at] > 0));
   const statistic = Math.min(positive, all - positive);
   const deviation = Math.sqrt(total(ranks.map((rank) => rank * rank))) / 2;
   const tail = ranks.length <= MOST_EXACT ? exactTail(ranks, statistic) : normalTail((all / 2 - statistic) / deviation);

@@ -16,7 +16,8 @@ function bestOffset(plain: Calibration, examples: readonly Example[]): number {
   for (const [at, { truth, predicted, margin }] of posts.entries()) {
     confusion[truth][predicted]--;
     confusion[truth][NONE]++;
-    const [next, { f1 }] = [posts[at + 1]?.margin ?? margin + 2, macroScores(confusion)];
+    const next = posts[at + 1]?.margin ?? margin + 2;
+    const { f1 } = macroScores(confusion);
     if (next > margin && f1 > best.f1) best = { f1, offset: (margin + next) / 2 };
   }
   return best.offset;

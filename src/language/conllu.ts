@@ -56,7 +56,8 @@ const keyOf = (text: string): string => hash("sha1", bare(text), "base64");
 
 async function* sentencesOf(source: Source): AsyncGenerator<Sentence> {
   const blank = (): Sentence => ({ line: 0, comments: {}, words: [], surface: "" });
-  let [sentence, writtenUpTo] = [blank(), 0];
+  let sentence = blank();
+  let writtenUpTo = 0;
 
   function addWord(text: string, line: number): void {
     const cells = text.split("\t");
@@ -100,7 +101,8 @@ async function* sentencesOf(source: Source): AsyncGenerator<Sentence> {
 
 /** Whether a sentence goes on from the one before, in the same post. */
 function continues({ comments }: Sentence, post: Sentence[]): boolean {
-  const [first, last] = [post[0].comments, post[post.length - 1].comments];
+  const first = post[0].comments;
+  const last = post[post.length - 1].comments;
   if ("newdoc" in comments) return false;
   if ("newdoc" in first) return (comments.id ?? first.id) === first.id;
   if ("id" in comments || "id" in first) return (comments.id ?? first.id) === first.id;

@@ -63,7 +63,8 @@ function fromTable(lines: string[], source: Source): Tagged[] {
     (columnOf(row, EMOTION_COLUMN) >= 0 || rows[at + 1]?.some(isNumber));
   const top = rows.slice(0, 50).findIndex(isHeader);
   const header = rows[top] ?? ["word", "emotion"];
-  const [word, emotion] = [columnOf(header, WORD_COLUMN), columnOf(header, EMOTION_COLUMN)];
+  const word = columnOf(header, WORD_COLUMN);
+  const emotion = columnOf(header, EMOTION_COLUMN);
   const start = top >= 0 ? top + 1 : rows.findIndex((row) => row[0] && row[1]);
 
   return rows.flatMap((row, at): Tagged[] => {
@@ -78,7 +79,8 @@ function fromTable(lines: string[], source: Source): Tagged[] {
 }
 
 export async function readLexicon(path: string, options: ReadOptions = {}): Promise<Lexicon> {
-  const [source, lines] = [lineSource(path, "word", options), [] as string[]];
+  const source = lineSource(path, "word", options);
+  const lines = [] as string[];
   let size = 0;
   for await (const batch of readLines(source, LIMITS.jsonValue)) {
     for (const line of batch.lines) size += lines[lines.push(line) - 1].length + 1;

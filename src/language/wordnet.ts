@@ -27,7 +27,8 @@ export type WordNet = (lemma: string, pos: string) => Meaning | undefined;
 
 /** The line that holds the byte at `at`. */
 function lineAt(file: Buffer, at: number): { text: string; start: number; end: number } {
-  const [start, end] = [at === 0 ? 0 : file.lastIndexOf(10, at - 1) + 1, file.indexOf(10, at)];
+  const start = at === 0 ? 0 : file.lastIndexOf(10, at - 1) + 1;
+  const end = file.indexOf(10, at);
   return { text: file.toString("latin1", start, end), start, end };
 }
 

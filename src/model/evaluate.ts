@@ -46,7 +46,8 @@ async function judgeModel(source: PostSource, model: Model, options: EvaluateOpt
   const { onProgress, onWarning } = options;
   const task = taskFor(options, [model.task], "The model");
   const posts = await labelledPosts(source, { ...options, task }, model.claims);
-  const [conflicts, seen] = [checkConflicts(posts), posts.filter(model.wasTrainedOn).map(({ id }) => id)];
+  const conflicts = checkConflicts(posts);
+  const seen = posts.filter(model.wasTrainedOn).map(({ id }) => id);
   if (conflicts) onWarning?.(conflicts);
   if (seen.length > 0) {
     onWarning?.(

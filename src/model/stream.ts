@@ -47,7 +47,8 @@ async function* chunksOf(
   pairs: AsyncIterable<ClaimedPost>,
   isFull: (rows: number, texts: number) => boolean,
 ): AsyncGenerator<ClaimedPost[]> {
-  let [chunk, texts] = [[] as ClaimedPost[], 0];
+  let chunk = [] as ClaimedPost[];
+  let texts = 0;
   for await (const pair of pairs) {
     if (pair.text !== chunk.at(-1)?.text) texts++;
     if (!isFull(chunk.push(pair), texts)) continue;
@@ -64,7 +65,9 @@ export async function* streamPredictions(
   { evidence, journal, onDone }: StreamOptions,
 ): AsyncGenerator<Prediction[]> {
   const { needsWholeInput, score } = scorer;
-  let [size, done, since] = [CHUNK.least, 0, 0];
+  let size = CHUNK.least;
+  let done = 0;
+  let since = 0;
 
   async function start(chunk: ClaimedPost[]): Promise<() => Promise<Prediction[]>> {
     const recalled = (await journal?.recall(chunk)) ?? [];

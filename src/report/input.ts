@@ -19,7 +19,8 @@ export async function* predictionsOf(
   onCaution = options.onWarning,
   see?: (row: PredictedPost) => void,
 ): AsyncGenerator<Predicted[]> {
-  let [done, blank] = [0, 0];
+  let done = 0;
+  let blank = 0;
   const progress = (total?: number): void => options.onProgress?.({ task: "Reading", unit: "rows", done, total });
   progress();
   for await (const rows of streamPredicted(files, options)) {

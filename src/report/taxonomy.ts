@@ -57,7 +57,8 @@ async function readCoVaxLies(files: string[], options: ReadOptions): Promise<{ c
   );
   const themes = await readRecords(themesFile, { theme_id: needed("themeid"), text: needed("text") }, options);
 
-  const [claimsById, mistsById] = [groupBy(claims, ({ id }) => id), groupBy(mists, ({ m_id }) => m_id)];
+  const claimsById = groupBy(claims, ({ id }) => id);
+  const mistsById = groupBy(mists, ({ m_id }) => m_id);
   const placings = [...groupBy(rows, ({ theme, concern }) => `${theme} ${concern}`).values()].flatMap((group) => {
     const [{ theme: themeId, text: concern }] = group;
     const theme = themes.find(({ theme_id }) => theme_id === themeId)?.text;

@@ -21,7 +21,8 @@ function evenly(length: number, origin = 0): (time: Date) => Span {
 
 function byMonths(months: number): (time: Date) => Span {
   return (time) => {
-    const [year, month] = [time.getUTCFullYear(), time.getUTCMonth() - (time.getUTCMonth() % months)];
+    const year = time.getUTCFullYear();
+    const month = time.getUTCMonth() - (time.getUTCMonth() % months);
     return [Date.UTC(year, month), Date.UTC(year, month + months)];
   };
 }

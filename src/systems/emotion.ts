@@ -54,7 +54,8 @@ export async function openEmotions(source: string | undefined, runtime: Runtime)
   }
 
   async function infer(texts: readonly string[]): Promise<string[]> {
-    const [names, pairs] = [["neutral", ...Object.keys(HYPOTHESES)], Object.values(HYPOTHESES)];
+    const names = ["neutral", ...Object.keys(HYPOTHESES)];
+    const pairs = Object.values(HYPOTHESES);
     const logits = await encoder.vectors(texts.flatMap((text) => pairs.map((pair) => ({ text, pair }))));
     return texts.map((_, at) => {
       const rows = logits.slice(at * pairs.length, (at + 1) * pairs.length);

@@ -21,7 +21,9 @@ export interface Safetensors {
 }
 
 function fromHalf(bits: number): number {
-  const [sign, exponent, fraction] = [bits >> 15 ? -1 : 1, (bits >> 10) & 31, (bits & 1023) / 1024];
+  const sign = bits >> 15 ? -1 : 1;
+  const exponent = (bits >> 10) & 31;
+  const fraction = (bits & 1023) / 1024;
   if (exponent === 31) return fraction ? Number.NaN : sign * Infinity;
   return sign * (exponent === 0 ? fraction * 2 ** -14 : (1 + fraction) * 2 ** (exponent - 15));
 }
@@ -31,7 +33,8 @@ let everyHalf: Float32Array | undefined;
 /** By a table, as an encoder has hundreds of millions of them. */
 function fromHalves(halves: Uint16Array): Float32Array {
   everyHalf ??= new Float32Array(2 ** 16).map((_, bits) => fromHalf(bits));
-  const [table, numbers] = [everyHalf, new Float32Array(halves.length)];
+  const table = everyHalf;
+  const numbers = new Float32Array(halves.length);
   for (let at = 0; at < halves.length; at++) numbers[at] = table[halves[at]];
   return numbers;
 }
@@ -82,7 +85,8 @@ export function openSafetensors(path: string): OpenSafetensors {
     const headerBytes = Number(bytesAt(0, LENGTH_BYTES).readBigUInt64LE());
     if (headerBytes > size) throw new Error("it has no header, as with a Git LFS pointer");
     const { __metadata__: metadata = {}, ...entries } = JSON.parse(bytesAt(LENGTH_BYTES, headerBytes).toString());
-    const [file, dataStart] = [{ path, descriptor, changed }, LENGTH_BYTES + headerBytes];
+    const file = { path, descriptor, changed };
+    const dataStart = LENGTH_BYTES + headerBytes;
     const tensors = Object.entries<Entry>(entries).map(([name, { dtype, shape: dims, data_offsets: offsets }]) => {
       const [from, to] = offsets;
       if (!Object.hasOwn(TYPES, dtype)) throw new Error(`${name} is of type ${dtype}, which cannot be read`);

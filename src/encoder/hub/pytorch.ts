@@ -108,7 +108,8 @@ interface Archive {
 type ReadPickle = (bytes: Buffer, start: number) => { value: unknown; end: number };
 
 function openZip(bytes: Buffer, read: ReadPickle): Archive {
-  let [count, size] = [0, 0];
+  let count = 0;
+  let size = 0;
   const files = unzipSync(new Uint8Array(bytes.buffer, bytes.byteOffset, bytes.length), {
     filter(file) {
       size += Math.max(file.size, file.originalSize);
@@ -138,7 +139,8 @@ function openLegacy(bytes: Buffer, read: ReadPickle, types: Map<unknown, string>
   });
   const storages: Archive["storages"] = new Map();
   for (const key of listOf(keys)) {
-    const [type, start] = [types.get(key), at + COUNT_BYTES];
+    const type = types.get(key);
+    const start = at + COUNT_BYTES;
     check(type);
     check(start <= bytes.length, "it ends early");
     at = start + Number(bytes.readBigUInt64LE(at)) * TYPES[type][0];

@@ -24,6 +24,7 @@ export async function saveCheckpoint(path: string, { weights, moments, ...counte
 
 export async function loadCheckpoint(path: string): Promise<Checkpoint> {
   const { weights: tensors, metadata } = await readSafetensors(path);
-  const [weights, moments] = [underPrefix("weights.", tensors), underPrefix("moments.", tensors)];
+  const weights = underPrefix("weights.", tensors);
+  const moments = underPrefix("moments.", tensors);
   return { weights, moments, ...JSON.parse(metadata.counters) };
 }

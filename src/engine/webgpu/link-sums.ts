@@ -46,7 +46,8 @@ function addPosts(pages: Pages, graph: FixedGraph, terms: Float32Array, posts: F
 function* byStance({ model, dim, known, knownStances }: FixedGraph): Steps<[Float32Array, number]> {
   const width = postWidth(model, dim);
   const posts = new Float32Array(known.length);
-  let [front, back] = [0, known.length];
+  let front = 0;
+  let back = known.length;
   yield* inSlices(knownStances.length, Math.ceil(SLICE / width), (from, to) => {
     for (let i = from; i < to; i++) {
       if (knownStances[i] === 0) front += width;

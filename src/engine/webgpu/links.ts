@@ -159,7 +159,8 @@ export async function topK(session: Session, links: Links, k: number): Promise<T
         runs.push(rank.run([undefined, undefined, heaps, results], cost, k, heapsAHead, done, THREAD_STEPS));
       }
       session.run(runs);
-      const [from, to] = [firstRow * k, (firstRow + rows) * k];
+      const from = firstRow * k;
+      const to = (firstRow + rows) * k;
       await session.download(results, [best.indices.subarray(from, to), best.scores.subarray(from, to)]);
     },
   );

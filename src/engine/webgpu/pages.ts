@@ -38,7 +38,8 @@ export class Page {
   add(space: Space, terms: Float32Array, posts: Float32Array, first: number): Part {
     const termsAt = this.#terms.get(terms) ?? this.#append(terms);
     this.#terms.set(terms, termsAt);
-    const [at, count] = [this.#append(posts), countPosts(space, posts)];
+    const at = this.#append(posts);
+    const count = countPosts(space, posts);
     const part = { page: this, dim: space.dim, at, count, terms: termsAt, first, sums: 0, keys: 0, prefix: 0 };
     this.parts.push(part);
     return part;

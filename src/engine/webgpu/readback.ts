@@ -30,7 +30,8 @@ function* rowsIn(
   totals: Map<SumJob, Totals>,
 ): Iterable<Rows> {
   for (const { job, part } of heads) {
-    const [from, to] = [Math.max(part.sums, offset), Math.min(part.sums + 3 * part.count, offset + sums.length)];
+    const from = Math.max(part.sums, offset);
+    const to = Math.min(part.sums + 3 * part.count, offset + sums.length);
     if (from >= to) continue;
     const first = part.first + (from - part.sums) / 3;
     yield { job, first, count: (to - from) / 3, sums, at: from - offset, totals: totals.get(job) };

@@ -11,7 +11,9 @@ function writeCentre(space: Space, typical: Float32Array, terms: Float32Array): 
   const width = postWidth(space.model, space.dim);
   const middle = Math.floor(countPosts(space, typical) / 2) * width;
   for (let k = 0; k < width; k++) {
-    const [a, b, c] = [typical[k], typical[middle + k], typical[typical.length - width + k]];
+    const a = typical[k];
+    const b = typical[middle + k];
+    const c = typical[typical.length - width + k];
     terms[k] = Math.max(Math.min(a, b), Math.min(Math.max(a, b), c));
   }
 }
@@ -20,7 +22,8 @@ function writeCentre(space: Space, typical: Float32Array, terms: Float32Array): 
 function writeRotation(dim: number, angles: Float32Array, terms: Float32Array, at: number): void {
   for (let k = 0; k < dim; k++) {
     const angle = angles[k % (dim / 2)];
-    const [own, partner] = [Math.cos(angle), k < dim / 2 ? -Math.sin(angle) : Math.sin(angle)];
+    const own = Math.cos(angle);
+    const partner = k < dim / 2 ? -Math.sin(angle) : Math.sin(angle);
     terms[at + k] = (own - 1) * terms[k] + partner * terms[(k + dim / 2) % dim];
     terms[at + dim + k] = own;
     terms[at + 2 * dim + k] = partner;

@@ -92,7 +92,8 @@ function mirror(plain: Kernel, task: Task, room: number, rounds: Round[]): Task[
 
   const slabs: Task[] = [];
   for (let from = 0; from < heads.count; from += height) {
-    const [slab, before] = [slicePart(heads, heads.dim, from, height), slicePart(heads, heads.dim, 0, from)];
+    const slab = slicePart(heads, heads.dim, from, height);
+    const before = slicePart(heads, heads.dim, 0, from);
     slabs.push({ heads: slab, tails: slab, role });
     if (from === 0) continue;
     const byHead = {

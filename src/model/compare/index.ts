@@ -61,7 +61,8 @@ async function readData(source: PostSource, given: CompareOptions): Promise<Pick
   const dev = options.dev === undefined ? undefined : await labelledPosts(options.dev, options);
   const tests: TestSet[] = [];
   for (const test of isFiles(options.test) ? new Set([options.test].flat()) : [options.test]) {
-    const [name, posts] = [nameOf(test), await labelledPosts(test, options)];
+    const name = nameOf(test);
+    const posts = await labelledPosts(test, options);
     const overlap = checkOverlap([...train, ...(dev ?? [])], posts);
     if (overlap) options.onWarning?.(`${name}: ${overlap}`);
     tests.push({ name, posts });
@@ -100,7 +101,8 @@ export async function compare(source: PostSource, given: CompareOptions): Promis
   const inputs = filesCompared(source, options);
   await checkFolderWritable(join(work, "runs"), inputs, "--work");
   await checkWorkFolders(options, inputs);
-  const [data, runtime] = [await readData(source, options), await resolveRuntime(options)];
+  const data = await readData(source, options);
+  const runtime = await resolveRuntime(options);
   const job = { ...data, work, runtime, checkpoints, keepModels, onRun };
   const planned = await planRuns(entries, options, seeds, job);
   warnUnusedInComparison(entries, options);

@@ -45,7 +45,8 @@ function withinLimits(file: Buffer, source: Source): Buffer {
 
 /** The library fills in the whole rectangle up to a sheet's farthest value. */
 function cellsSpanned(part: Uint8Array): number {
-  let [rows, columns] = [0, 0];
+  let rows = 0;
+  let columns = 0;
   for (const [, letters, row] of Buffer.from(part.buffer, part.byteOffset, part.length)
     .toString("latin1")
     .matchAll(FILLED_CELL)) {

@@ -34,7 +34,8 @@ export function checkInStep(
   rows: readonly Post[],
   sides: Record<"labels" | "rows", Side>,
 ): void {
-  const [ours, theirs] = [columnsOf(labels, sides.labels), columnsOf(rows, sides.rows)];
+  const ours = columnsOf(labels, sides.labels);
+  const theirs = columnsOf(rows, sides.rows);
   const fault = (cause: string, column = "NAME"): InputError =>
     new InputError(
       `${sides.labels.name} and ${sides.rows.name} have no ids or texts to be joined by, and ${cause}. ` +

@@ -95,7 +95,8 @@ export async function renderPage(summary: Summary, options: PageOptions): Promis
   const { report } = summary;
   // A browser hashes a script with its line ends as "\n".
   const script = (await readFile(packagePath("dist/report/page/script.js"), "utf8")).replaceAll("\r\n", "\n");
-  const [first, last] = [overview(report), method(report)];
+  const first = overview(report);
+  const last = method(report);
   const analyses = [byTheme, overTime, emotionsAndPremises, accuracy].map((section) => section(report));
   for (let part = 1; ; part /= 2) {
     const most = Math.ceil(ROOM.claims * part);

@@ -22,7 +22,8 @@ function saveChart(button: HTMLElement): void {
   const figure = button.closest("figure") as HTMLElement;
   const title = [...(figure.querySelector("h3")?.textContent ?? "")];
   const svg = figure.querySelector("svg")?.cloneNode(true) as SVGSVGElement;
-  const [width, height] = [svg.width.baseVal.value + 24, svg.height.baseVal.value + 44];
+  const width = svg.width.baseVal.value + 24;
+  const height = svg.height.baseVal.value + 44;
   const heading = svg.appendChild(document.createElementNS("http://www.w3.org/2000/svg", "text"));
   heading.textContent = title.length > LONGEST_TITLE ? `${title.slice(0, LONGEST_TITLE).join("")}…` : title.join("");
   heading.setAttribute("style", "font-weight: bold; text-anchor: start");

@@ -85,7 +85,8 @@ async function cut(source: PostSource, folder: string, options: ClusterOptions):
 /** The rows in order, up to the first shard that fails. The others still run, so that a second run has little to do. */
 async function* gather(shards: Shard[], redis: Connection, options: ClusterOptions): AsyncGenerator<Prediction[]> {
   const rowsIn = (some: Iterable<Shard>): number => [...some].reduce((sum, { rows }) => sum + rows, 0);
-  const [earlier, total] = [new Set(shards.filter(isDone)), rowsIn(shards)];
+  const earlier = new Set(shards.filter(isDone));
+  const total = rowsIn(shards);
   let done = rowsIn(earlier);
   const report = (): void => options.onProgress?.({ task: "Labelling on workers", unit: "rows", done, total });
   const failures: string[] = [];

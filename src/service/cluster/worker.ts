@@ -112,7 +112,9 @@ export async function startWorker(options: WorkerOptions): Promise<ShardWorker> 
       throw new Error(`${files.posts} cannot be read, as ${cause}. Workers must see --shared at the same path.`);
     });
     if (shardName(Number.parseInt(shard, 10), task, text) !== shard) throw new Error(`${files.posts} is damaged.`);
-    const [posts, model, started] = [JSON.parse(text), await models.modelFor(job), performance.now()];
+    const posts = JSON.parse(text);
+    const model = await models.modelFor(job);
+    const started = performance.now();
     onShard?.({ shard, rows: posts.length });
     // The encoders have their own threads, so this one is free to renew the lock.
     const { evidence, emotion } = task;

@@ -32,7 +32,9 @@ interface Piece {
 /** With `alone`, each request is a batch, for a model whose rows depend on the posts around them. */
 export function batcher(label: Label, alone: boolean): Batcher {
   const waiting = new Set<Waiter>();
-  let [batches, rowsRunning, planned] = [0, 0, false];
+  let batches = 0;
+  let rowsRunning = 0;
+  let planned = false;
 
   /** Requests get equal shares and then go to the back, so that a large one holds up no small one. */
   function nextBatch(): Piece[] {

@@ -33,7 +33,8 @@ export interface LiveModel {
 }
 
 export async function followModel(given: string, options: LiveOptions, metrics: Metrics): Promise<LiveModel> {
-  const [folder, runtime] = [resolve(given), await resolveRuntime(options)];
+  const folder = resolve(given);
+  const runtime = await resolveRuntime(options);
   // A server runs for long, and no request should wait while a GPU starts.
   await runtime.placement.expect(Infinity);
   // The warning of a new claim quotes it, and nothing that a client sends is logged.

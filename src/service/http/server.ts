@@ -127,7 +127,8 @@ export async function serve(folder: string, options: ServeOptions): Promise<Serv
   const host = named === "localhost" ? "127.0.0.1" : named;
   if (!(Number.isInteger(port) && port >= 0 && port <= 65_535))
     throw new InputError("The port must be a whole number from 0 to 65535.");
-  const [check, limits] = [accessCheck(host, options.token), limitsOf(options)];
+  const check = accessCheck(host, options.token);
+  const limits = limitsOf(options);
   const claims = options.claims === undefined ? undefined : await claimsOf(options.claims, options);
   const admission = admissionLimit(limits);
   const metrics = createMetrics(admission.held);

@@ -54,12 +54,14 @@ export async function calibrated(engine: Engine, state: Graphs): Promise<Calibra
     state.views[0].kind === "paper"
       ? searchThresholds(inActiveViews(isTrained, chosen), state.stances)
       : calibrate(inActiveViews(isTrained, chosen), activeViews(state, isTrained).length, state.stances);
-  const [trained, other] = [fitFor(true, ofTrained), fitFor(false, examples)];
+  const trained = fitFor(true, ofTrained);
+  const other = fitFor(false, examples);
 
   const ofOthers = examples.filter(({ claim }) => claim >= state.trainedClaims);
   const judged = (calibration: Calibration, active: Example[]) =>
     active.map((example) => {
-      const [{ truth }, { probabilities, predicted }] = [example, verdictOf(calibration, example)];
+      const { truth } = example;
+      const { probabilities, predicted } = verdictOf(calibration, example);
       return { truth, predicted, loss: -Math.log(probabilities[truth]) };
     });
   const outcomes = [

@@ -33,7 +33,8 @@ async function descend(
   options: HeadOptions,
 ): Promise<Weights> {
   const random = seeded(options.seed, "head");
-  const [inputs, width] = [vectors[0].length, postWidth(options.model, options.dim)];
+  const inputs = vectors[0].length;
+  const width = postWidth(options.model, options.dim);
   const head = {
     ...newHead(options, inputs, 0.1, random),
     ...(options.perClaim && {
@@ -77,7 +78,8 @@ export async function fitHead(
   claims: readonly Float32Array[],
   options: HeadOptions,
 ): Promise<Weights> {
-  const [ofPosts, ofClaims] = [standardiser(samples.map(({ vector }) => vector)), standardiser(claims)];
+  const ofPosts = standardiser(samples.map(({ vector }) => vector));
+  const ofClaims = standardiser(claims);
   const standardised = samples.map((sample) => ({ ...sample, vector: ofPosts.apply(sample.vector) }));
   const head = await descend(standardised, claims.map(ofClaims.apply), options);
   foldInto(head, POST, ofPosts);

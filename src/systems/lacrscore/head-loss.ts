@@ -53,7 +53,8 @@ export interface Claims {
 
 /** Short runs weigh nothing past their end. */
 function tablesOf(runs: readonly Sample[][], claims: Claims, linkShare: number) {
-  const [inputs, posts] = [claims.vectors[0].length, total(runs.map((run) => run.length))];
+  const inputs = claims.vectors[0].length;
+  const posts = total(runs.map((run) => run.length));
   const byRun = (columns: number): Tensor => zeros(runs.length, RUN, columns);
   const [vectors, stanceTargets, linkTargets] = [inputs, 3, 3].map(byRun);
   const [accepting, rejecting, notKnown, rankingTargets] = [RUN, RUN, RUN, RUN].map(byRun);
@@ -109,7 +110,8 @@ export function headLoss(pass: Pass, problem: HeadProblem, runs: readonly Sample
   const claimVectors = runClaims.map((claim) => claims.vectors[claim]);
   const links = scoreLinks(model, weights, embeddings, pass.input(stack(claimVectors, claimVectors[0].length)));
   const { agree, disagree, threshold } = links;
-  const [accepting, rejecting] = [input("accepting"), input("rejecting")];
+  const accepting = input("accepting");
+  const rejecting = input("rejecting");
   // Equation 3, with the run's other posts as the known ones.
   const acs = (same: Value, other: Value): Value => sum(add(multiply(agree, same), multiply(disagree, other)), 2);
   const thresholds = expand(threshold, [runs.length, RUN, 1]);

@@ -15,7 +15,8 @@ export interface Shape {
 
 /** `deviation` is that of the projections' starting weights. */
 export function newHead({ model, dim }: Shape, inputs: number, deviation: number, random: Random): Weights {
-  const [width, claimWidth] = [postWidth(model, dim), 2 * relationWidth(model, dim) + 1];
+  const width = postWidth(model, dim);
+  const claimWidth = 2 * relationWidth(model, dim) + 1;
   return {
     [`${POST}.weight`]: randomTensor([width, inputs], deviation, random),
     [`${POST}.bias`]: zeros(width),

@@ -50,7 +50,8 @@ export async function learnPosts(
   const fresh = [...byHash].filter(([, { stance }]) => !predicted || stance !== STANCES[NONE]);
 
   const claims = distinctClaims([...state.claims, ...fresh.map(([, { claim }]) => claim)]);
-  const [numberOf, newClaims] = [claimNumbering(claims), claims.slice(state.claims.length)];
+  const numberOf = claimNumbering(claims);
+  const newClaims = claims.slice(state.claims.length);
   const added = fresh.map(([hash, post]): StoredPost => {
     return {
       id: post.id,

@@ -39,13 +39,15 @@ export const LINK_SCORES: Record<LinkModel, LinkScore> = {
   transe: (posts, r) => minusDistance(add(posts, r), posts),
 
   transd(posts, relation) {
-    const [[e, ep], [r, rp]] = [halves(posts), halves(relation)];
+    const [e, ep] = halves(posts);
+    const [r, rp] = halves(relation);
     const projected = add(e, multiply(rp, sum(multiply(ep, e), 2)));
     return minusDistance(add(projected, r), projected);
   },
 
   transms(posts, relation) {
-    const [r, alpha] = [slice(relation, 0, widthOf(posts)), slice(relation, widthOf(posts))];
+    const r = slice(relation, 0, widthOf(posts));
+    const alpha = slice(relation, widthOf(posts));
     const bent = tanh(multiply(posts, r));
     const timesTail = multiply(asHeads(subtract(multiply(alpha, posts), bent)), asTails(posts));
     return minusNorm(add(subtract(timesTail, multiply(asHeads(posts), asTails(bent))), asHeads(r)));
@@ -58,7 +60,9 @@ export const LINK_SCORES: Record<LinkModel, LinkScore> = {
   },
 
   rotate(posts, angles) {
-    const [[real, imaginary], c, s] = [halves(posts), cos(angles), sin(angles)];
+    const [real, imaginary] = halves(posts);
+    const c = cos(angles);
+    const s = sin(angles);
     const turned = concat(
       subtract(multiply(real, c), multiply(imaginary, s)),
       add(multiply(real, s), multiply(imaginary, c)),

@@ -62,7 +62,8 @@ function marginLoss(vectors: Value, head: Weights, model: LinkModel, runs: LinkE
   const { pass } = vectors;
   const count = runs.flat().length;
   const postRows = new Array<number>(runs.length * RUN).fill(NO_ROW);
-  const [contrasts, shares] = [zeros(runs.length * RUN, RUN, 2 * RUN), zeros(runs.length * RUN, RUN, 1)];
+  const contrasts = zeros(runs.length * RUN, RUN, 2 * RUN);
+  const shares = zeros(runs.length * RUN, RUN, 1);
   let row = 0;
   for (const [at, run] of runs.entries()) {
     const truths = run.map(({ truth }) => truth);

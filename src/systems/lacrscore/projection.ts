@@ -26,7 +26,8 @@ function sharedPart(head: Weights, vector: Float32Array): Float32Array {
 }
 
 function embedPost(head: Weights, vector: Float32Array, claim: number): Float32Array {
-  const [shared, weights] = [sharedPart(head, vector), head[`${OWN}.weight`]];
+  const shared = sharedPart(head, vector);
+  const weights = head[`${OWN}.weight`];
   if (!weights || claim < 0 || claim >= weights.dims[0]) return shared;
   const own = rowOf(weights, claim);
   const bias = rowOf(head[`${OWN}.bias`], claim);

@@ -27,7 +27,8 @@ export function standardiser(vectors: readonly Float32Array[]): Standardiser {
 
 /** Makes a layer that was fitted on standardised vectors take raw ones. */
 export function foldInto(head: Weights, layer: string, { centre, factors }: Standardiser): void {
-  const [weights, biases] = [head[`${layer}.weight`].data, head[`${layer}.bias`].data];
+  const weights = head[`${layer}.weight`].data;
+  const biases = head[`${layer}.bias`].data;
   for (let at = 0; at < weights.length; at++) weights[at] *= factors[at % factors.length];
   for (const row of biases.keys()) biases[row] -= dot(centre, rowOf({ data: weights, dims: [biases.length] }, row));
 }

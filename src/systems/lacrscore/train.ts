@@ -63,7 +63,8 @@ function checkLinks({ train }: Data): void {
 
 export async function trainLacrscore(job: TrainingJob): Promise<TrainingReport> {
   const { settings, runtime, folder } = job;
-  const [data, plans] = [numbered(job), viewPlans(settings)];
+  const data = numbered(job);
+  const plans = viewPlans(settings);
   checkLinks(data);
   // What can fail does so before the long work starts.
   const engine = await createEngine(runtime);

@@ -57,7 +57,8 @@ export function tagRanks(ranked: readonly string[], words: readonly Word[]): num
 /** Khosla et al.'s supervised contrastive loss: each post should pick the others of its label out of the batch. */
 function contrastiveLoss(vectors: Value, truths: readonly number[]): Value {
   const count = truths.length;
-  const [itself, alike] = [zeros(count, count), zeros(count, count)];
+  const itself = zeros(count, count);
+  const alike = zeros(count, count);
   for (const [at, truth] of truths.entries()) {
     itself.data[at * count + at] = MASKED;
     const others = [...truths.keys()].filter((other) => other !== at && truths[other] === truth);

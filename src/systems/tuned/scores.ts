@@ -68,7 +68,9 @@ export async function openScores<F, K>(
   state: Omit<State<K>, "calibration">,
 ) {
   const { design, settings, runtime } = setup;
-  const [head, first, numberOf] = [design.head(settings), encoderFolder(folder, 0), claimNumbering(state.claims)];
+  const head = design.head(settings);
+  const first = encoderFolder(folder, 0);
+  const numberOf = claimNumbering(state.claims);
   const { copies = 1, output = "first" } = head;
   const read = await openReader(setup, state, first);
   const trained = await openHead(head, weights, await readConfig(first), settings.task, runtime.threads);

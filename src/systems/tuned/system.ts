@@ -33,7 +33,8 @@ const WEIGHT_SPREAD = 2;
 async function train<F, K>(setup: Setup<F, K>, job: TrainingJob): Promise<TrainingReport> {
   const { design, settings, runtime, parses } = setup;
   const { task, seed, loss } = settings;
-  const [recipe, head] = [recipeFor(settings), design.head(settings)];
+  const recipe = recipeFor(settings);
+  const head = design.head(settings);
   const { encoder, epochs } = recipe;
   for (const post of job.dev) parses?.check(post);
   const words = parses ? await Promise.all(job.train.map(parses.wordsOf)) : [];

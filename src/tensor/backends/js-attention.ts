@@ -22,7 +22,8 @@ function* pairsByQuery(step: Omit<Arguments<"attend">, "out">): Generator<Pair[]
     const start = starts.data[sequence];
     const length = starts.data[sequence + 1] - start;
     for (let at = 0; at < (single ? 1 : length) * heads; at++) {
-      const [place, head] = [Math.floor(at / heads), at % heads];
+      const place = Math.floor(at / heads);
+      const head = at % heads;
       const row = single ? sequence : start + place;
       const part = ({ data, strides }: Numbers, own: number, column = head * width): Float32Array =>
         data.subarray(own * strides[0] + column, own * strides[0] + column + width);
@@ -38,7 +39,9 @@ function* pairsByQuery(step: Omit<Arguments<"attend">, "out">): Generator<Pair[]
         });
       }
       const scores = pairs.map(({ query, key, distance }) => {
-        const [q, k, far] = [query(queries), key(keys), distances && distance(distances)];
+        const q = query(queries);
+        const k = key(keys);
+        const far = distances && distance(distances);
         return factor * (dot(q, k) + (far ? dot(q, far[0]) + dot(k, far[1]) : 0));
       });
       const highest = Math.max(...scores);

@@ -23,7 +23,9 @@ function map({ out, a, b = a, fn }: Arguments<"map">): undefined {
   const width = out.dims.at(-1) ?? 1;
   const [outStep, aStep, bStep] = [out, a, b].map(({ strides }) => strides.at(-1) ?? 0);
   for (let place = 0, size = sizeOf(out.dims); place < size; place += width) {
-    const [to, fromA, fromB] = [offsetOf(out, place), offsetOf(a, place), offsetOf(b, place)];
+    const to = offsetOf(out, place);
+    const fromA = offsetOf(a, place);
+    const fromB = offsetOf(b, place);
     for (let i = 0; i < width; i++)
       out.data[to + i * outStep] = apply(a.data[fromA + i * aStep], b.data[fromB + i * bStep]);
   }
@@ -32,7 +34,11 @@ function map({ out, a, b = a, fn }: Arguments<"map">): undefined {
 /** Adds to `out`. Four rows share each number of `b` that is read, which makes it three times as fast. */
 function* addProducts(out: Numbers, a: Numbers, b: Numbers): Steps {
   const [stacks, rows, columns] = out.dims;
-  const [depth, left, right, leftStep, rightStep] = [a.dims[2], a.data, b.data, a.strides[2], b.strides[1]];
+  const depth = a.dims[2];
+  const left = a.data;
+  const right = b.data;
+  const leftStep = a.strides[2];
+  const rightStep = b.strides[1];
   for (let at = 0; at < stacks * rows; at += Math.min(4, rows - (at % rows))) {
     const count = Math.min(4, rows - (at % rows));
     const [o0, o1, o2, o3] = [0, 1, 2, 3].map((r) => offsetOf(a, (at + Math.min(r, count - 1)) * depth));
@@ -60,7 +66,8 @@ function* matmul({ out, a, b, addend }: Arguments<"matmul">): Steps {
 }
 
 function* linear({ out, x, packed, bias, addend, gelu }: Arguments<"linear">): Steps {
-  const [inputs, outputs] = [x.dims[1], out.dims[1]];
+  const inputs = x.dims[1];
+  const outputs = out.dims[1];
   const stacked = ({ data, dims, strides }: Numbers): Numbers => ({
     data,
     dims: [1, ...dims],
@@ -76,7 +83,8 @@ function reduce({ out, x, starts, kind }: Arguments<"reduce">): undefined {
   const [segments, width] = out.dims;
   const startOf = (segment: number): number => starts?.data[segment] ?? (segment * x.dims[0]) / segments;
   for (let at = 0; at < segments * width; at++) {
-    const [from, to] = [startOf(Math.floor(at / width)), startOf(Math.floor(at / width) + 1)];
+    const from = startOf(Math.floor(at / width));
+    const to = startOf(Math.floor(at / width) + 1);
     let result = kind === "max" ? -Infinity : 0;
     for (let own = from; own < to; own++) {
       const value = x.data[own * width + (at % width)];
@@ -133,12 +141,14 @@ export const JS_KERNELS: { [Name in Kernel]: (step: Arguments<Name>) => Steps | 
     fillRows(out, (at) => {
       const [unit, factor] = standardised(row(x, at), epsilon);
       const slopes = row(dy, at).map((slope, i) => slope * (gain?.data[i] ?? 1));
-      const [mean, along] = [sumOf(slopes) / unit.length, dot(slopes, unit) / unit.length];
+      const mean = sumOf(slopes) / unit.length;
+      const along = dot(slopes, unit) / unit.length;
       return slopes.map((slope, i) => (slope - mean - unit[i] * along) * factor);
     }),
   rotate: ({ out, x, turns, positions, direction }) =>
     fillRows(out, (at) => {
-      const [turn, half] = [row(turns, positions.data[at]), turns.dims[1] / 2];
+      const turn = row(turns, positions.data[at]);
+      const half = turns.dims[1] / 2;
       return row(x, at).map((value, i, all) => {
         const partner = i % (2 * half) < half ? -all[i + half] : all[i - half];
         return value * turn[i % half] + direction * partner * turn[half + (i % half)];

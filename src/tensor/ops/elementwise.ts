@@ -26,7 +26,8 @@ function binary(fn: Name, gradients: (dy: Value, a: Value, b: Value) => Value[])
     const rank = Math.max(first.dims.length, second.dims.length);
     const lengthOf = ({ dims }: Value, axis: number): number => dims[axis + dims.length - rank] ?? 1;
     const dims = Array.from({ length: rank }, (_, axis) => Math.max(lengthOf(first, axis), lengthOf(second, axis)));
-    const [a, b] = [expand(first, dims), expand(second, dims)];
+    const a = expand(first, dims);
+    const b = expand(second, dims);
     return a.pass.record(map(fn, a, b), [a, b], (dy) => gradients(dy, a, b));
   };
 }

@@ -108,7 +108,9 @@ export class Dispatcher {
     }
     pass.end();
     queue.writeBuffer(this.#uniforms, 0, this.#words, 0, dispatches.length * SLOT_WORDS);
-    const [plan, previous, start] = [this.#plan, this.#inFlight, performance.now()];
+    const plan = this.#plan;
+    const previous = this.#inFlight;
+    const start = performance.now();
     this.#plan = { ms: 0, kernels: new Map() };
     queue.submit([encoder.finish()]);
     // A failure here is a lost device, which the next `finish` reports.

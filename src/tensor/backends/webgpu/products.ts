@@ -33,7 +33,8 @@ function turned({ memory, offset, dims, strides }: View): View {
 /** The depth is the last axis of both `a` and `b`. */
 function product(finish: Finish, a: View, b: View, tile: Tile, parts = 1): Launch {
   const depth = a.dims[a.dims.length - 1];
-  const [ofA, ofB] = [accessFor([a]), accessFor([b])];
+  const ofA = accessFor([a]);
+  const ofB = accessFor([b]);
   return tiled(
     finish,
     tile,
