@@ -95,10 +95,15 @@ describe.each(BACKENDS)("%s", (_, backend) => {
     await fc.assert(property, { seed: 1, numRuns: 4 });
   });
 
-  test("an outlier reduces precision only within its own group of 128", async () => {
-    const [x, matrix] = [draw([2, 256]), draw([9, 256])];
+  test.each([
+    [640, 128],
+    [512, 256],
+    [768, 384],
+  ])("an outlier among %d inputs reduces precision only within its own group of %d", async (inputs, group) => {
+    const x = draw([2, inputs]);
+    const matrix = draw([9, inputs]);
     x.data[3] = 1000;
-    for (let row = 0; row < 9; row++) matrix.data.fill(0, row * 256, row * 256 + 128);
+    for (let row = 0; row < 9; row++) matrix.data.fill(0, row * inputs, row * inputs + group);
     const build = (pass) => ops.linear(pass.input(x), ops.pack(pass.input(matrix)));
     const error = relativeError((await compute(build, backend)).data, (await compute(build)).data);
     expect(error).toBeLessThan(toleranceOf(backend, true));
