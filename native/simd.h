@@ -46,6 +46,16 @@ ALWAYS_INLINE void storePart(float* to, Vec v, size_t count) {
 }
 #endif
 
+// Holds a value in a register. GCC would otherwise regroup sums until it runs out of them, or load a vector anew for
+// each use.
+template <class T>
+ALWAYS_INLINE T pinned(T value) {
+#ifdef __x86_64__
+  asm volatile("" : "+v"(value));
+#endif
+  return value;
+}
+
 // Into the second cache. The address need not be valid.
 ALWAYS_INLINE void prefetch(uintptr_t address, size_t bytes) {
   UNROLLED for (size_t at = 0; at < bytes; at += 64)

@@ -80,8 +80,8 @@ void scoreWithDistances(const DistanceTile& tile) {
     UNROLLED for (size_t i = 0; i < Queries; i++) queries[i] = splat(t.queries.row(i * kLanes)[c]);
     UNROLLED for (size_t j = 0; j < Keys; j++) keys[j] = load(t.keys.row(c) + j * kLanes);
     UNROLLED for (int diagonal = 1 - int(Queries); diagonal < int(Keys); diagonal++) {
-      const Vec farKey = load(t.distanceKeys.row(c) + diagonal * int(kLanes));
-      const Vec farQuery = load(t.distanceQueries.row(c) + diagonal * int(kLanes));
+      const Vec farKey = pinned(load(t.distanceKeys.row(c) + diagonal * int(kLanes)));
+      const Vec farQuery = pinned(load(t.distanceQueries.row(c) + diagonal * int(kLanes)));
       UNROLLED for (int i = 0; i < int(Queries); i++) {
         const int j = i + diagonal;
         if (j < 0 || j >= int(Keys)) continue;

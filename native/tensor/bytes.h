@@ -38,15 +38,6 @@ ALWAYS_INLINE Shorts pairProducts(Ints x, Ints w) {
 ALWAYS_INLINE Ints addHalves(Shorts s) { return (Ints(s) >> 16) + ((Ints(s) << 16) >> 16); }
 #endif
 
-// Holds a value in a register. GCC would otherwise regroup the sums, and run out of them.
-template <class T>
-ALWAYS_INLINE T pinned(T value) {
-#ifdef __x86_64__
-  asm volatile("" : "+v"(value));
-#endif
-  return value;
-}
-
 // One step. `x` has kQuads quads for each row, `Stride` apart, and `w` kTileVectors vectors for each quad.
 template <size_t Stride>
 ALWAYS_INLINE void addProducts(Ints (&sums)[kTileRows][kTileVectors], const int32_t* x, const int32_t* w) {
