@@ -8,9 +8,10 @@
 inline void joinAxes(std::span<View> views) {
   for (size_t axis = 3, inner = 3; axis-- > 0;) {
     const size_t length = views[0].dims[axis];
-    const bool joins = length == 1 || views[0].dims[inner] == 1 || std::ranges::all_of(views, [&](const View& view) {
-                         return view.strides[axis] == view.strides[inner] * view.dims[inner];
-                       });
+    const bool joins =
+        length == 1 || views[0].dims[inner] == 1 || std::all_of(views.begin(), views.end(), [&](const View& view) {
+          return view.strides[axis] == view.strides[inner] * view.dims[inner];
+        });
     if (!joins) inner--;
     for (View& view : views) {
       const size_t stride = view.strides[axis];
