@@ -30,6 +30,11 @@ const ZONES: Record<string, number> = {
   EST: -5, EDT: -4, CST: -6, CDT: -5, MST: -7, MDT: -6, PST: -8, PDT: -7, AKST: -9, AKDT: -8, HST: -10,
 };
 
+/** These follow daylight saving time. Windows calls each one "Standard" all year. */
+const AMERICAN_ZONE = /\b(?:([ECMP])T|(Eastern|Central|Mountain|Pacific)(?: Standard| Daylight)? Time)\b/;
+const PLACES: Record<string, string> = { E: "New_York", C: "Chicago", M: "Denver", P: "Los_Angeles" };
+const COMPACT_CLOCK = /(?<=^\d{8}T)(\d\d)(\d\d)(\d\d)/;
+
 /** The days from a spreadsheet's day 0 to 1970. */
 const SERIAL_1970 = 25_569;
 const DAYS_KEPT = 10_000;
@@ -70,10 +75,11 @@ export class DateReader {
     if (text.length > 100) return undefined;
     if (IN_UTC.test(text)) return text;
     if (/^(\d{5}|\d{9,})([.,]\d+)?$/.test(text)) return fromNumber(text.replace(",", "."));
-    const clock = CLOCK.exec(text);
-    const day = this.day(
-      clock ? `${text.slice(0, clock.index)} ${text.slice(clock.index + clock[0].length)}`.trim() : text,
-    );
+    const plain = text
+      .replace(COMPACT_CLOCK, "$1:$2:$3")
+      .replace(AMERICAN_ZONE, (_, short, long) => `America/${PLACES[short ?? long[0]]}`);
+    const clock = CLOCK.exec(plain);
+    const day = this.day(clock ? plain.replace(clock[0], " ").replace(/^[\s,·-]+|\s+$/g, "") : plain);
     return day && (clock ? withClock(day, clock) : day.iso);
   }
 

@@ -14,6 +14,9 @@ export interface Rival {
 const LIST = /^(\[+\s*(["'{].*["'}])?\s*\]+|\{["'].*\})$/s;
 const TOKENS = /^\[+["']\S.*["']\]+$/s;
 const CODE = /^([a-z]{0,3}[-_]?\d+([.,]\d+)?|true|false)$/i;
+/** A code that may be a name, as COP28 is. */
+const NAME = /^[a-z]+[-_]?\d/i;
+const NUMBER = /^[-_]?\d+$/;
 const ADDRESS = /^(https?|at):\/\/\S+$/;
 /** Several words, or a script that is written without spaces. */
 const PROSE = /\S\s+\S|[^\0-\u0dff]{4}/;
@@ -95,10 +98,12 @@ export function claimAmong(all: readonly Rival[], byId: boolean): Rival[] {
   const [first] = all;
   const isOutright = first.rank === 0 && all[1].rank > 0;
   if ((isOutright && holdsWords(first)) || (byId && mostly(first, CODE) && !holdsLabels(first))) return [first];
-  const worded = all.filter((rival) => holdsWords(rival) && !holdsLabels(rival));
+  const worded = all.filter(
+    (rival) => (holdsWords(rival) || (rival === first && !isOutright && mostly(rival, NAME))) && !holdsLabels(rival),
+  );
   if (worded.length === 0) return [first];
   // A claim that is an id, or blank so far, must not give way to a topic.
-  if (isOutright && !holdsLists(first)) return [first, ...worded];
+  if ((isOutright && !holdsLists(first)) || (mostly(first, NUMBER) && !holdsLabels(first))) return [first, ...worded];
   const distinct = worded.filter(
     (rival, at) =>
       (rival.rank === 0 || worded[0].rank > 0) &&

@@ -48,6 +48,18 @@ test("two copies of the package work in one process", async () => {
   expect(rowsIn(await run(code))).toEqual([row, row]);
 });
 
+test("a worker that is ended while it trains holds its folder no longer", async () => {
+  const training = (more) => `(await import("file://${ENTRY}")).train("${demoFile("train")}", {
+    system: "classifier", encoder: "${tinyModel("bert")}", out: "${path("pool")}", ${more} })`;
+  const inside = `const { parentPort } = await import("node:worker_threads");
+    await ${training("epochs: 5000, onProgress: () => parentPort.postMessage(1)")};`;
+  const then = `await new Promise((resolve) => worker.once("message", resolve));
+    await ${training("epochs: 1")}.catch(({ name }) => console.log(name));
+    await worker.terminate();
+    console.log((await ${training("epochs: 1")}).task);`;
+  expect(await run(inWorker(inside, then))).toBe("ResourceError\nstance");
+});
+
 test("without the addon a model gives the same row, and says once why it is slow", async () => {
   const code = `
     const { loadModel, loadNliModel } = await import("stancegraph");

@@ -20,6 +20,12 @@ describe("columns and labels", () => {
     expect((await read("a.jsonl", jsonLines({ a: { b: "Deep" } }), { textColumn: "a.b" })).texts).toEqual(["Deep"]);
   });
 
+  test("a target that looks like a code does not give way to a topic", async () => {
+    const table = (a, b) => `text,target,topic\nGreat pick,${a},climate\nBad pick,${b},climate\n`;
+    expect((await read("a.csv", table("COP28", "G20"))).posts.map(({ claim }) => claim)).toEqual(["COP28", "G20"]);
+    await expect(read("a.csv", table(17, 23))).rejects.toThrow(/--claim-column/);
+  });
+
   test("numeric labels are never guessed, nor skipped", async () => {
     const content = "text,label\nOne,1.0\nTwo,-1\n";
     await expect(read("a.csv", content, { skipBroken: true })).rejects.toThrow(/line 2: .* is a number.* --labels/);

@@ -36,6 +36,6 @@ export class Side {
 export function idOf({ id }: Post): string {
   const text = String(id ?? "").trim();
   if (SCIENTIFIC.test(text)) return "";
-  // pandas writes 12 as 12.0 in a column that has a blank.
-  return text.endsWith(".0") ? text.replace(/^(\d+)\.0$/, "$1") : text;
+  // pandas writes 12 as 12.0 in a column that has a blank, and a spreadsheet saves 007 as 7.
+  return text.endsWith(".0") || text.startsWith("0") ? text.replace(/^0*(\d+)(\.0)?$/, "$1") : text;
 }
